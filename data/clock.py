@@ -1,0 +1,101 @@
+"""The map's clock: instants, local times, and moments of the week."""
+
+from __future__ import annotations
+
+import re
+from datetime import datetime, time, timedelta
+from zoneinfo import ZoneInfo
+
+import numpy as np
+
+from .errors import InputError
+
+HOUR_S = 3600
+DAY_S = 24 * HOUR_S
+WEEK_S = 7 * DAY_S
+WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+
+Moment = datetime | str | None
+
+_EPOCH_WEEK_S = 3 * DAY_S  # 1970 began on a Thursday
+_TYPED = re.compile(
+    r"(?:(?P<day>[a-z]{3,9})[\s,-]*)?(?P<hour>\d{1,2})(?::?(?P<minute>\d\d)(?::(?P<second>\d\d))?)?\s*(?P<half>[ap]m)?"
+)
+
+
+class Clock:
+    """Converts times for one zone.
+
+    A local time in a repeated hour is its first occurrence. One in a skipped hour is read with the
+    offset from before the change, so 02:30 becomes 03:30.
+    """
+
+    def __init__(self, zone: str) -> None:
+        self.zone = ZoneInfo(zone)
+
+    def resolve(self, moment: Moment) -> datetime:
+        """A datetime, typed text, or None for now, as an aware time on the map."""
+        if moment is None:
+            return datetime.now(self.zone).replace(microsecond=0)
+        if isinstance(moment, str):
+            moment = self._parse(moment)
+        elif not isinstance(moment, datetime) or moment != moment:  # NaT is a datetime, unequal to itself
+            raise InputError(f"{moment!r} is not a time. Pass a datetime, or text such as 'tue 17:45'.")
+        if not 1900 < moment.year < 3000:
+            raise InputError(f"The year {moment.year} is out of range. Use one from 1901 to 2999.")
+        if moment.tzinfo is None:
+            moment = datetime.combine(moment.date(), moment.time(), self.zone)
+        return self.at(moment.timestamp())
+
+    def at(self, utc_s: float) -> datetime:
+        """The local time of an instant. Add durations to instants: datetimes add on the wall clock."""
+        return datetime.fromtimestamp(utc_s, self.zone)
+
+    def local_s(self, utc_s: np.ndarray) -> np.ndarray:
+        """Instants as wall-clock seconds since 1970."""
+        # Offsets change only on quarter hours, so one look-up serves each.
+        quarters, index = np.unique(utc_s // 900, return_inverse=True)
+        offsets = [(self.at(q * 900).utcoffset() or timedelta()).total_seconds() for q in quarters.tolist()]
+        return utc_s + np.array(offsets)[index]
+
+    def week_s(self, utc_s: np.ndarray) -> np.ndarray:
+        """Instants as wall-clock seconds since Monday 00:00."""
+        return (self.local_s(utc_s) + _EPOCH_WEEK_S) % WEEK_S
+
+    def _parse(self, text: str) -> datetime:
+        words = text.strip().lower()
+        now = self.resolve(None)
+        if words == "now":
+            return now
+        try:
+            typed = _TYPED.fullmatch(words)
+            return _next_occurrence(typed, now) if typed else datetime.fromisoformat(words.upper())
+        except ValueError:
+            raise InputError(
+                f"Cannot read the time {text!r}. Write it like 2027-03-02 08:30, 08:30, 'tue 17:45' or now."
+            ) from None
+
+
+def week_s_of(local: datetime) -> float:
+    """Wall-clock seconds since Monday 00:00."""
+    whole = local.weekday() * DAY_S + local.hour * HOUR_S + local.minute * 60 + local.second
+    return whole + local.microsecond / 1e6
+
+
+def _next_occurrence(typed: re.Match[str], now: datetime) -> datetime:
+    """A clock time means today, and a weekday the next such day, today included."""
+    hour = int(typed["hour"])
+    if typed["half"]:
+        if not 1 <= hour <= 12:
+            raise ValueError(hour)
+        hour = hour % 12 + (12 if typed["half"] == "pm" else 0)
+    elif not typed["minute"]:
+        raise ValueError("a bare number")
+    days_ahead = 0
+    if typed["day"] == "tomorrow":
+        days_ahead = 1
+    elif typed["day"] not in (None, "today"):
+        (weekday,) = (i for i, name in enumerate(WEEKDAYS) if name.startswith(typed["day"]))
+        days_ahead = (weekday - now.weekday()) % 7
+    clock_time = time(hour, int(typed["minute"] or 0), int(typed["second"] or 0))
+    return datetime.combine(now.date() + timedelta(days_ahead), clock_time)

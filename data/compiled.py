@@ -1,0 +1,90 @@
+"""Numba decorators whose cache cannot go stale.
+
+Numba watches only a kernel's own file, so it would keep old code after an edit to a function or constant
+that the kernel imports. Here the cache folder is named after the source of the kernel's module and of all
+that it imports at top level. It lies in the user's cache, so the package folder may be read-only.
+"""
+
+import functools
+import logging
+import os
+import re
+import tempfile
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import platformdirs
+from numba.core import config, event
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_RELATIVE_IMPORT = re.compile(rb"^from (\.+)([\w.]+) import", re.MULTILINE)
+
+
+def kernel(function: F) -> F:
+    """Compile a function that may allocate arrays."""
+    return _compile(function)
+
+
+def lean_kernel(function: F) -> F:
+    """Compile a function that neither allocates nor returns arrays, and so needs no reference counts.
+
+    Counting references to each array of a NamedTuple at each call costs more than a search itself.
+    """
+    return _compile(function, _nrt=False)
+
+
+def inlined(function: F) -> F:
+    """A lean kernel that is small and hot enough to be copied into its callers."""
+    return _compile(function, _nrt=False, forceinline=True)
+
+
+def _compile(function: F, **options: bool) -> F:
+    folder = _cache_root() / _fingerprint(Path(function.__code__.co_filename))
+    users_folder = config.CACHE_DIR  # pyright: ignore[reportAttributeAccessIssue]
+    vars(config)["CACHE_DIR"] = str(folder)
+    try:
+        return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function))
+    finally:
+        vars(config)["CACHE_DIR"] = users_folder
+
+
+@functools.cache
+def _cache_root() -> Path:
+    root = Path(os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_path("roadclock")) / "kernels"
+    try:
+        root.mkdir(parents=True, exist_ok=True)
+    except OSError:
+        return Path(tempfile.mkdtemp(prefix="roadclock-"))
+    return root if os.access(root, os.W_OK) else Path(tempfile.mkdtemp(prefix="roadclock-"))
+
+
+@functools.cache
+def _fingerprint(module: Path) -> str:
+    source = module.read_bytes()
+    imported = (
+        module.parents[len(dots) - 1].joinpath(*name.decode().split(".")).with_suffix(".py")
+        for dots, name in _RELATIVE_IMPORT.findall(source)
+    )
+    prints = "".join(_fingerprint(path) for path in imported if path.exists())
+    return f"{zlib.crc32(source + prints.encode()):08x}"
+
+
+class _Announcer(event.Listener):
+    """Explains, once, the pause while kernels compile."""
+
+    said = False
+
+    def on_start(self, event: Any) -> None:
+        if not self.said and event.data["dispatcher"].py_func.__module__.startswith("roadclock."):
+            self.said = True
+            logging.getLogger("roadclock").warning("Compiling kernels. This happens once for an install.")
+
+    def on_end(self, event: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())

@@ -1,0 +1,1 @@
+"""Readers that turn maps into a road network."""

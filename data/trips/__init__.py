@@ -1,0 +1,1 @@
+"""Readers that turn the files of a fleet into trips."""

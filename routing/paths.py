@@ -1,0 +1,47 @@
+"""Many paths through a road network, as flat arrays."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+
+class Paths(NamedTuple):
+    """Path `i` drives `edges[first[i]:first[i + 1]]`. It is empty where there is no path.
+
+    It joins its first edge `start[i]` of the way along, and leaves its last `end[i]` of the way along.
+    """
+
+    first: np.ndarray  # int64
+    edges: np.ndarray  # int32
+    start: np.ndarray  # float64
+    end: np.ndarray  # float64
+
+    @property
+    def found(self) -> np.ndarray:
+        return np.diff(self.first) > 0
+
+    def owners(self) -> np.ndarray:
+        """For each entry of `edges`, the path that it belongs to."""
+        return np.repeat(np.arange(len(self.start)), np.diff(self.first))
+
+    def shares(self) -> np.ndarray:
+        """For each entry of `edges`, the share of the edge that is driven."""
+        shares, found = np.ones(len(self.edges)), self.found
+        shares[self.first[1:][found] - 1] = self.end[found]
+        shares[self.first[:-1][found]] -= self.start[found]
+        return shares
+
+    def take(self, chosen: np.ndarray) -> Paths:
+        """The paths at these indices, or under this mask."""
+        begins, counts = self.first[:-1][chosen], np.diff(self.first)[chosen]
+        first = np.concatenate([[0], np.cumsum(counts)])
+        entries = np.repeat(begins - first[:-1], counts) + np.arange(first[-1])
+        return Paths(first, self.edges[entries], self.start[chosen], self.end[chosen])
+
+
+def join_paths(parts: Sequence[Paths]) -> Paths:
+    counts = np.concatenate([[0], *(np.diff(part.first) for part in parts)])
+    return Paths(np.cumsum(counts), *(np.concatenate(field) for field in list(zip(*parts, strict=True))[1:]))
