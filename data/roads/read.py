@@ -1,0 +1,34 @@
+"""Reading a map, whatever its kind."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..errors import MapError
+from ..files import StrPath
+from ..network import RoadNetwork
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+
+def read_roads(source: StrPath | nx.MultiDiGraph | RoadNetwork) -> RoadNetwork:
+    """The drivable roads of an OSM file, a GraphML file or an OSMnx graph. A network is returned as it is."""
+    if isinstance(source, RoadNetwork):
+        return source
+    if not isinstance(source, str | os.PathLike):
+        from .graphs import read_graph
+
+        return read_graph(source)
+    try:
+        return _read_file(Path(source))
+    except MapError as error:
+        raise MapError(f"{source}: {error}") from None
+
+
+def _read_file(path: Path) -> RoadNetwork:
+    from .osm import read_osm
+
+    return read_osm(path, "")

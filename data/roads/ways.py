@@ -1,0 +1,31 @@
+"""What every source of maps is turned into, before it becomes a network."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .tags import WayRules
+
+
+class Ways(NamedTuple):
+    """Way `w` runs through points `first[w]:first[w + 1]`. Ways join where they share a node id."""
+
+    osm_id: np.ndarray  # int64
+    rule: np.ndarray  # int: index into `rules`
+    name: np.ndarray  # int: index into `names`
+    first: np.ndarray  # int
+    node_id: np.ndarray  # int64 for each point, or UNKNOWN_NODE inside a way
+    lat: np.ndarray  # float64 for each point; NaN where the map lacks the node
+    lon: np.ndarray
+    rules: list[WayRules]
+    names: list[str]  # the first is ""
+
+
+class Restriction(NamedTuple):
+    """A turn restriction, by OSM ids. It passes either one node or some ways."""
+
+    kind: str  # such as "no_left_turn" or "only_straight_on"
+    from_ways: list[int]
+    via_node: int | None
+    via_ways: list[int]
+    to_ways: list[int]
