@@ -18,6 +18,7 @@ from typing import Any, TypeVar, cast
 import numba
 import platformdirs
 from numba.core import config, event
+from numba.extending import register_jitable
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -38,8 +39,8 @@ def lean_kernel(function: F) -> F:
 
 
 def inlined(function: F) -> F:
-    """A lean kernel that is small and hot enough to be copied into its callers."""
-    return _compile(function, _nrt=False, forceinline=True)
+    """A lean step that kernels copy into themselves. Called from Python, it is plain Python."""
+    return cast(F, register_jitable(_nrt=False, forceinline=True, error_model="numpy")(function))
 
 
 def _compile(function: F, **options: bool) -> F:
@@ -47,7 +48,8 @@ def _compile(function: F, **options: bool) -> F:
     users_folder = config.CACHE_DIR  # pyright: ignore[reportAttributeAccessIssue]
     vars(config)["CACHE_DIR"] = str(folder)
     try:
-        return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function))
+        jit = numba.njit(cache=True, nogil=True, no_cfunc_wrapper=True, error_model="numpy", **options)
+        return cast(F, jit(function))
     finally:
         vars(config)["CACHE_DIR"] = users_folder
 

@@ -3,13 +3,14 @@
 from typing import Any
 
 import numpy as np
-from numba.extending import register_jitable
+
+from .compiled import inlined
 
 EARTH_RADIUS_M = 6_371_009.0
 DEGREE_M = EARTH_RADIUS_M * np.pi / 180  # one degree of latitude
 
 
-@register_jitable(_nrt=False)
+@inlined
 def haversine_m(lat1: Any, lon1: Any, lat2: Any, lon2: Any) -> Any:
     """Great-circle distance: between numbers in a kernel, and between numbers or arrays outside."""
     north, east = np.radians(lat2 - lat1), np.radians(lon2 - lon1)

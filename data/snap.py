@@ -1,0 +1,194 @@
+"""Finding the nearest position on a road."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .compiled import inlined, lean_kernel
+from .errors import InputError, OffMap
+from .geometry import DEGREE_M, haversine_m
+from .network import NO_EDGE, Edges, RoadNetwork, Shapes
+
+MAX_OFFSET_M = 500.0  # a point farther than this from every road is off the map
+_CELL_M = 80.0
+_AT_JUNCTION_M = 0.1  # about what rounding a coordinate to six decimals moves it
+
+
+class Grid(NamedTuple):
+    """Road segments by the cells that they cross. Of two twin edges, only the lower-numbered is listed.
+
+    Cell `c = row * columns + column` holds entries `first[c]:first[c + 1]`.
+    """
+
+    frame: np.ndarray  # float64: south, west, cell height and cell width in degrees, rows, columns
+    first: np.ndarray  # int32
+    edge: np.ndarray  # int32
+    point: np.ndarray  # int32: the segment runs from this shape point to the next
+
+
+class Position(NamedTuple):
+    """A place on an edge, and the way to it from the point asked for. Exactly 0 or 1 is a junction."""
+
+    edge: int  # NO_EDGE if no road is near
+    fraction: float
+    lat: float
+    lon: float
+    offset_m: float
+
+
+POSITION = np.dtype(
+    [("edge", "i8"), ("fraction", "f8"), ("lat", "f8"), ("lon", "f8"), ("offset_m", "f8")]
+)  # a Position in an array
+
+
+def build_grid(network: RoadNetwork) -> Grid:
+    edges, shapes = network.edges, network.shapes
+    edge = np.repeat(np.arange(network.edge_count, dtype=np.int32), np.diff(shapes.first))
+    listed = (edges.twin == NO_EDGE) | (edges.twin > np.arange(network.edge_count))
+    point = np.flatnonzero((edge[:-1] == edge[1:]) & listed[edge[:-1]])
+
+    south, west, north, east = network.bounds
+    squeeze = np.cos(np.radians((south + north) / 2))
+    sparse_height = np.sqrt((north - south) * (east - west) * squeeze / (8 * len(point)))
+    height = max(_CELL_M / DEGREE_M, sparse_height)
+    width = height / squeeze
+    rows, columns = int((north - south) / height) + 1, int((east - west) / width) + 1
+
+    # Cut segments into pieces shorter than a cell: each then lies within the cells of its box's corners.
+    y, x = (shapes.lat - south) / height, (shapes.lon - west) / width
+    pieces = np.maximum(abs(y[point + 1] - y[point]), abs(x[point + 1] - x[point])).astype(int) + 1
+    step = np.arange(pieces.sum()) - np.repeat(np.cumsum(pieces) - pieces, pieces)
+    point, along = np.repeat(point, pieces), np.stack([step, step + 1]) / np.repeat(pieces, pieces)
+    row = (y[point] + along * (y[point + 1] - y[point])).astype(int).clip(0, rows - 1)
+    column = (x[point] + along * (x[point + 1] - x[point])).astype(int).clip(0, columns - 1)
+    keys = np.sort(((row[:, None] * columns + column) << 32 | point).ravel())
+    keys = keys[np.diff(keys, prepend=-1) != 0]
+    point = (keys & 0xFFFFFFFF).astype(np.int32)
+    first = np.searchsorted(keys >> 32, np.arange(rows * columns + 1)).astype(np.int32)
+    return Grid(np.array([south, west, height, width, rows, columns]), first, edge[point], point)
+
+
+@inlined
+def project(shapes: Shapes, point: int, lat: float, lon: float, squeeze: float) -> tuple[float, float]:
+    """How far along a segment its nearest place lies, and the squared distance in degrees of latitude.
+
+    `squeeze` is the cosine of `lat`.
+    """
+    y, x = lat - shapes.lat[point], (lon - shapes.lon[point]) * squeeze
+    north, east = (
+        shapes.lat[point + 1] - shapes.lat[point],
+        (shapes.lon[point + 1] - shapes.lon[point]) * squeeze,
+    )
+    along = min(max((y * north + x * east) / (north * north + east * east + 1e-30), 0.0), 1.0)
+    return along, (y - along * north) ** 2 + (x - along * east) ** 2
+
+
+@inlined
+def between(values: np.ndarray, point: int, along: float) -> float:
+    """Interpolate a column of `Shapes` along a segment."""
+    return values[point] * (1.0 - along) + values[point + 1] * along
+
+
+@lean_kernel
+def nearest(
+    grid: Grid, edges: Edges, shapes: Shapes, usable: np.ndarray, lat: float, lon: float, max_m: float
+) -> Position:
+    """The nearest position on a usable edge, searching rings of cells outwards."""
+    nowhere = Position(NO_EDGE, np.nan, np.nan, np.nan, np.inf)
+    if not (abs(lat) <= 90.0 and abs(lon) <= 180.0):
+        return nowhere
+    squeeze = np.cos(np.radians(lat))
+    height, width, rows, columns = grid.frame[2], grid.frame[3], int(grid.frame[4]), int(grid.frame[5])
+    y, x = (lat - grid.frame[0]) / height, (lon - grid.frame[1]) / width
+    row, column = int(np.floor(y)), int(np.floor(x))
+    margin = min(y - row, row + 1 - y, x - column, column + 1 - x)
+    cell_size = min(height, width * squeeze)
+
+    best, best_entry, best_along = (max_m / DEGREE_M) ** 2, -1, 0.0
+    first_ring = max(0, -row, row - rows + 1, -column, column - columns + 1)
+    for ring in range(first_ring, first_ring + max(rows, columns)):
+        if ring > 0 and ((ring - 1 + margin) * cell_size) ** 2 > best:
+            break
+        for r in range(max(row - ring, 0), min(row + ring + 1, rows)):
+            for c in range(column - ring, column + ring + 1, 1 if abs(r - row) == ring else 2 * ring):
+                if not 0 <= c < columns:
+                    continue
+                for entry in range(grid.first[r * columns + c], grid.first[r * columns + c + 1]):
+                    along, squared = project(shapes, grid.point[entry], lat, lon, squeeze)
+                    if squared < best:
+                        edge = grid.edge[entry]
+                        if usable[edge] or (edges.twin[edge] != NO_EDGE and usable[edges.twin[edge]]):
+                            best, best_entry, best_along = squared, entry, along
+    if best_entry < 0:
+        return nowhere
+
+    edge, point = np.int64(grid.edge[best_entry]), grid.point[best_entry]
+    fraction = between(shapes.fraction, point, best_along)
+    if min(fraction, 1.0 - fraction) * edges.length_m[edge] < _AT_JUNCTION_M:
+        fraction = np.rint(fraction)
+        point, best_along = (shapes.first[edge + 1] - 2 if fraction else shapes.first[edge]), fraction
+    if not usable[edge]:
+        edge, fraction = np.int64(edges.twin[edge]), 1.0 - fraction
+    lat, lon = between(shapes.lat, point, best_along), between(shapes.lon, point, best_along)
+    return Position(edge, fraction, lat, lon, np.sqrt(best) * DEGREE_M)  # pyright: ignore[reportArgumentType]
+
+
+@lean_kernel
+def snap_into(
+    out: np.ndarray,
+    grid: Grid,
+    edges: Edges,
+    shapes: Shapes,
+    usable: np.ndarray,
+    lat: np.ndarray,
+    lon: np.ndarray,
+    max_m: float,
+) -> None:
+    for i in range(len(out)):
+        store(out[i], nearest(grid, edges, shapes, usable, lat[i], lon[i], max_m))
+
+
+@inlined
+def store(record: np.record, position: Position) -> None:
+    record["edge"], record["fraction"] = position.edge, position.fraction
+    record["lat"], record["lon"], record["offset_m"] = position.lat, position.lon, position.offset_m
+
+
+def snap(
+    network: RoadNetwork,
+    grid: Grid,
+    lat: np.ndarray,
+    lon: np.ndarray,
+    *,
+    usable: np.ndarray | None = None,
+    max_m: float = MAX_OFFSET_M,
+) -> np.ndarray:
+    """An array of POSITION for many points, on any edge or on the `usable` ones."""
+    usable = np.ones(network.edge_count, bool) if usable is None else usable
+    lat, lon = np.array(lat, np.float64), np.array(lon, np.float64)
+    positions = np.empty(len(lat), POSITION)
+    snap_into(positions, grid, network.edges, network.shapes, usable, lat, lon, float(max_m))
+    return positions
+
+
+def off_map_error(
+    network: RoadNetwork, grid: Grid, usable: np.ndarray, lat: float, lon: float, role: str
+) -> InputError:
+    """Explain why a point did not snap."""
+    as_given, swapped = snap(
+        network, grid, np.array([lat, lon]), np.array([lon, lat]), usable=usable, max_m=2e4
+    )
+    cure = (
+        " Swapping lat and lon would fit: points are lat,lon." if swapped["offset_m"] <= MAX_OFFSET_M else ""
+    )
+    if not (abs(lat) <= 90 and abs(lon) <= 180):
+        return OffMap(f"The {role} {lat},{lon} is not a latitude and longitude in degrees.{cure}")
+    distance_m = as_given["offset_m"]
+    if as_given["edge"] == NO_EDGE:
+        distance_m = haversine_m(lat, lon, network.junctions.lat, network.junctions.lon).min()
+    distance = f"{distance_m:,.0f} m" if distance_m < 2000 else f"{distance_m / 1000:,.1f} km"
+    south, west, north, east = network.bounds
+    cure = cure or f" The map runs from {south:.4f},{west:.4f} to {north:.4f},{east:.4f}."
+    return OffMap(
+        f"The {role} {lat},{lon} is {distance} from the nearest usable road; the limit is {MAX_OFFSET_M:.0f} m.{cure}"
+    )

@@ -1,0 +1,99 @@
+"""The targets of a search, and the best arrival yet at each.
+
+A target on a two-way road has two doors, one from each end. A door hangs on the junction that leads to it,
+so the search has only one array to look at for each state that it settles.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..data.compiled import inlined
+from ..data.network import NO_EDGE, Edges
+
+NONE = -1
+
+_DOOR = np.dtype([("junction", "i4"), ("edge", "i4"), ("fraction", "f8"), ("next", "i8")])
+_ARRIVAL = np.dtype([("seconds", "f8"), ("state", "i4"), ("edge", "i4"), ("fraction", "f8")])
+
+
+class Goals(NamedTuple):
+    first_door: np.ndarray  # int32, by junction, or NONE
+    doors: np.ndarray  # target `t` has doors 2t and 2t + 1; a door with NO_EDGE is the junction itself
+    arrivals: np.ndarray  # by target: after `state` (or NONE), drive `edge` (or NO_EDGE) up to `fraction`
+    missing: np.ndarray  # int64: how many targets have no arrival yet, as one element
+    latest_s: np.ndarray  # float64: once none is missing, no arrival is later than this, as one element
+
+
+def new_goals(junctions: int, targets: int) -> Goals:
+    doors = np.zeros(2 * targets, _DOOR)
+    doors["junction"] = NONE
+    return Goals(
+        np.full(junctions, NONE, np.int32),
+        doors,
+        np.zeros(targets, _ARRIVAL),
+        np.zeros(1, np.int64),
+        np.zeros(1),
+    )
+
+
+@inlined
+def junction_at(edges: Edges, position: np.record) -> int:
+    """The junction on which a position lies, or NONE."""
+    if position["fraction"] == 0.0:
+        return edges.tail[position["edge"]]
+    return edges.head[position["edge"]] if position["fraction"] == 1.0 else NONE
+
+
+@inlined
+def set_targets(goals: Goals, edges: Edges, positions: np.ndarray) -> None:
+    """Replace the doors by those of `positions`, one for each target. Those that did not snap get none."""
+    for door in goals.doors:
+        if door["junction"] != NONE:
+            goals.first_door[door["junction"]], door["junction"] = NONE, NONE
+    for target in range(len(positions)):
+        edge, fraction = positions[target]["edge"], positions[target]["fraction"]
+        if edge == NO_EDGE:
+            continue
+        junction = junction_at(edges, positions[target])
+        if junction != NONE:
+            _hang(goals, 2 * target, junction, NO_EDGE, 0.0)
+            continue
+        _hang(goals, 2 * target, edges.tail[edge], edge, fraction)
+        if edges.twin[edge] != NO_EDGE:
+            _hang(goals, 2 * target + 1, edges.head[edge], edges.twin[edge], 1.0 - fraction)
+
+
+@inlined
+def _hang(goals: Goals, index: int, junction: int, edge: int, fraction: float) -> None:
+    door = goals.doors[index]
+    door["junction"], door["edge"], door["fraction"] = junction, edge, fraction
+    door["next"], goals.first_door[junction] = goals.first_door[junction], index
+
+
+@inlined
+def forget_arrivals(goals: Goals) -> None:
+    goals.missing[0], goals.latest_s[0] = 0, np.inf
+    for target in range(len(goals.arrivals)):
+        goals.arrivals[target]["seconds"] = np.inf
+        goals.missing[0] += goals.doors[2 * target]["junction"] != NONE
+
+
+@inlined
+def offer(goals: Goals, door: int, seconds: float, state: int, edge: int, fraction: float) -> None:
+    """Keep an arrival through a door if it is the target's best."""
+    arrival = goals.arrivals[door // 2]
+    if not seconds < arrival["seconds"]:
+        return
+    goals.missing[0] -= arrival["seconds"] == np.inf
+    arrival["seconds"], arrival["state"], arrival["edge"], arrival["fraction"] = (
+        seconds,
+        state,
+        edge,
+        fraction,
+    )
+    if goals.missing[0] == 0:
+        goals.latest_s[0] = 0.0
+        for each in goals.arrivals:
+            if each["seconds"] < np.inf:
+                goals.latest_s[0] = max(goals.latest_s[0], each["seconds"])

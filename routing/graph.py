@@ -1,0 +1,47 @@
+"""A road network made ready for search: everything that does not depend on the costs."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..data.network import RoadNetwork
+from ..data.snap import MAX_OFFSET_M, Grid, build_grid, snap
+from .hierarchy import Hierarchy, build_hierarchy
+from .search import Streets
+from .turns import Corners, Turns, build_corners, build_turns, reverse_turns
+
+
+@dataclass(frozen=True, eq=False)
+class RoadGraph:
+    network: RoadNetwork
+    grid: Grid
+    corners: Corners
+    turns: Turns
+    connected: np.ndarray  # bool, by edge: not on an island
+    hierarchy: Hierarchy
+
+    @classmethod
+    def build(cls, network: RoadNetwork) -> RoadGraph:
+        corners = build_corners(network)
+        return cls(
+            network, build_grid(network), corners, *build_turns(network, corners), build_hierarchy(network)
+        )
+
+    @cached_property
+    def streets(self) -> Streets:
+        network = self.network
+        exits = np.bincount(network.edges.tail, minlength=network.junction_count)
+        return Streets(
+            network.junctions, network.edges, np.r_[0, np.cumsum(exits)].astype(np.int32), self.turns
+        )
+
+    @cached_property
+    def reversed_turns(self) -> Turns:
+        return reverse_turns(self.network, self.turns)
+
+    def snap(self, lat: np.ndarray, lon: np.ndarray, *, max_m: float = MAX_OFFSET_M) -> np.ndarray:
+        """The nearest positions that are not on an island, as an array of POSITION."""
+        return snap(self.network, self.grid, lat, lon, usable=self.connected, max_m=max_m)

@@ -1,0 +1,101 @@
+"""Driving a given path with the clock running, and summing up what it passes."""
+
+import numpy as np
+
+from ..data.compiled import inlined, lean_kernel
+from ..data.network import ROAD_CLASSES, Edges
+from .paths import Paths
+from .profiles import Costs, travel_s
+from .turns import AT_SIGNAL, LEFT, NO_TURN, RIGHT, Corners, turn_class
+
+SUMMARY = np.dtype(
+    [
+        (name, "f8")
+        for name in (
+            "drive_s",  # NaN where there is no path
+            "distance_m",
+            "free_flow_s",  # at the speed limits
+            "fast_m",  # on motorways and trunk roads
+            "minor_m",  # on roads below tertiary
+            "signals",
+            "crossings",
+            "lefts",  # U-turns included
+            "rights",
+        )
+    ]
+)
+_LAST_FAST, _FIRST_MINOR = ROAD_CLASSES.index("trunk_link"), ROAD_CLASSES.index("unclassified")
+
+
+@lean_kernel
+def drive(
+    summary: np.record,
+    exit_s: np.ndarray,
+    edges: Edges,
+    corners: Corners,
+    costs: Costs,
+    path: np.ndarray,
+    start: float,
+    end: float,
+    week_s: float,
+) -> None:
+    """Fill in a path's summary, and for each of its edges the time since departure at which it is left."""
+    now_s = distance_m = free_flow_s = fast_m = minor_m = 0.0
+    signals = crossings = lefts = rights = 0
+    for i in range(len(path)):
+        edge = np.uint32(path[i])
+        if i > 0:
+            turn = turn_class(corners, path[i - 1], edge)
+            kind = turn - AT_SIGNAL if turn > AT_SIGNAL else turn
+            now_s += costs.turn_s[turn]
+            signals += edges.signals[path[i - 1]]
+            crossings, lefts, rights = (
+                crossings + (kind != NO_TURN),
+                lefts + (kind >= LEFT),
+                rights + (kind == RIGHT),
+            )
+        share = driven_share(i, len(path), start, end)
+        exit_s[i] = now_s = now_s + share * travel_s(costs, edge, week_s + now_s)
+        metres = share * edges.length_m[edge]
+        distance_m += metres
+        free_flow_s += metres * 3.6 / edges.speed_limit_kph[edge]
+        fast_m += metres * (edges.road_class[edge] <= _LAST_FAST)
+        minor_m += metres * (edges.road_class[edge] >= _FIRST_MINOR)
+    summary["drive_s"], summary["distance_m"] = (now_s, distance_m) if len(path) else (np.nan, np.nan)
+    summary["free_flow_s"], summary["fast_m"], summary["minor_m"] = free_flow_s, fast_m, minor_m
+    summary["signals"], summary["crossings"], summary["lefts"], summary["rights"] = (
+        signals,
+        crossings,
+        lefts,
+        rights,
+    )
+
+
+@inlined
+def driven_share(i: int, count: int, start: float, end: float) -> float:
+    return (end if i == count - 1 else 1.0) - (start if i == 0 else 0.0)
+
+
+@lean_kernel
+def drive_all(
+    summaries: np.ndarray,
+    exit_s: np.ndarray,
+    edges: Edges,
+    corners: Corners,
+    costs: Costs,
+    paths: Paths,
+    week_s: np.ndarray,
+) -> None:
+    for i in range(len(summaries)):
+        span = slice(paths.first[i], paths.first[i + 1])
+        drive(
+            summaries[i],
+            exit_s[span],
+            edges,
+            corners,
+            costs,
+            paths.edges[span],
+            paths.start[i],
+            paths.end[i],
+            week_s[i],
+        )
