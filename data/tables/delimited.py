@@ -1,0 +1,168 @@
+"""CSV and its relatives. Every cell stays text, and every row keeps its line number."""
+
+import csv
+import io
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from itertools import islice
+from typing import IO, NamedTuple
+
+import charset_normalizer
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from ..errors import LimitError, TripsError
+from .table import (
+    HEAD_ROWS,
+    Batch,
+    Header,
+    KnownName,
+    Row,
+    Table,
+    batch_rows,
+    filled_width,
+    find_header,
+    pc,
+    usual_width,
+)
+
+MAX_LINE_CHARS = 16 << 20
+_BLOCK_CHARS = 4 << 20
+_HEAD_BYTES = 1 << 20
+_MAX_LINES_IN_ROW = 50  # a quote that stays open for longer is a stray one
+_DELIMITERS = "\t;|, "  # commas and spaces also occur inside values, so they come last
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252", "cp1251", "gb18030"]
+
+Opener = Callable[[], AbstractContextManager[IO[bytes]]]
+
+csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_LINE_CHARS))
+
+
+class _Dialect(NamedTuple):
+    delimiter: str
+    header: Header
+    usual_fields: int  # in a row of data, empty trailing ones included
+
+
+def delimited_table(name: str, open_bytes: Opener, known: KnownName) -> Table:
+    with open_bytes() as stream:
+        head = stream.read(_HEAD_BYTES)
+    if len(head) == _HEAD_BYTES and b"\n" in head:
+        head = head[: (head.rindex(b"\n") + 1) // 2 * 2]  # whole characters, in UTF-16 too
+    detected = charset_normalizer.from_bytes(head, cp_isolation=_ENCODINGS, threshold=1.0).best()
+    if detected is None or "\0" in str(detected)[:1000]:
+        raise TripsError(f"{name} is not a table. Give CSV, TSV, Parquet, xlsx or GPX.")
+    lines = list(islice(io.StringIO(str(detected), newline=None), HEAD_ROWS))
+    dialect = _find_dialect(lines, known)
+
+    def read(positions: Sequence[int]) -> Iterator[Batch]:
+        with open_bytes() as stream:
+            text = io.TextIOWrapper(stream, detected.encoding, errors="backslashreplace")
+            line = dialect.header.rows_above_data + 1
+            for _ in range(line - 1):
+                _read_line(name, text)
+            while block := _read_block(name, text):
+                yield from _parse_block(block.removeprefix("\ufeff"), line, dialect, positions)
+                line += block.count("\n")
+
+    return Table(name, dialect.header.columns, read)
+
+
+def _find_dialect(lines: list[str], known: KnownName) -> _Dialect:
+    """The delimiter that reveals the most known names, or else the first that splits most lines."""
+    candidates = []
+    for delimiter in _DELIMITERS:
+        head = [next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)) for line in lines]
+        header = find_header(head, known)
+        data = [fields for fields in head[header.rows_above_data :] if filled_width(fields)]
+        candidates.append(_Dialect(delimiter, header, usual_width(map(len, data)) or len(header.columns)))
+    splitting = [dialect for dialect in candidates if dialect.usual_fields > 1]
+    unspaced = [dialect for dialect in splitting if dialect.delimiter != " "]
+    return max(unspaced or splitting or candidates, key=lambda dialect: dialect.header.known_names)
+
+
+def _read_line(name: str, text: IO[str]) -> str:
+    line = text.readline(MAX_LINE_CHARS)
+    if len(line) == MAX_LINE_CHARS:
+        raise LimitError(f"{name} has a line past the limit of {MAX_LINE_CHARS:,} characters. Is it a table?")
+    return line
+
+
+def _read_block(name: str, text: IO[str]) -> str:
+    """Some megabytes of whole lines, not ending inside a quoted field."""
+    parts = [text.read(_BLOCK_CHARS), _read_line(name, text)]
+    quotes = sum(part.count('"') for part in parts)
+    while quotes % 2 and len(parts) < _MAX_LINES_IN_ROW and sum(map(len, parts)) < 2 * MAX_LINE_CHARS:
+        parts.append(_read_line(name, text))
+        quotes += parts[-1].count('"')
+    return "".join(parts)
+
+
+def _parse_block(block: str, line: int, dialect: _Dialect, positions: Sequence[int]) -> Iterator[Batch]:
+    cells = _parse_regular(block, dialect, positions)
+    if cells is None:
+        yield from batch_rows(_parse_irregular(block, line, dialect), positions)
+        return
+    blank = np.logical_and.reduce([np.asarray(pc.binary_length(cell)) == 0 for cell in cells.values()])
+    if blank.any():  # the columns that were not asked for may hold something
+        lines = block.split("\n")
+        blank[blank] = [not lines[i].strip(dialect.delimiter + ' "') for i in np.flatnonzero(blank).tolist()]
+        cells = {position: column.filter(~blank) for position, column in cells.items()}
+    rows = line + np.flatnonzero(~blank)
+    if len(rows):
+        yield Batch(cells, rows, np.zeros(len(rows), bool))
+
+
+def _parse_regular(block: str, dialect: _Dialect, positions: Sequence[int]) -> dict[int, pa.Array] | None:
+    """The fast way, for a block in which each line is one row of the usual width. Otherwise None."""
+    if dialect.delimiter == " " or dialect.delimiter + ' "' in block or block.count('"') % 2:
+        return None
+    data = block.encode()
+    names = [str(position) for position in range(dialect.usual_fields)]
+    surplus = names[len(dialect.header.columns) :]
+    wanted = [str(position) for position in positions]
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.py_buffer(data),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 1),
+            pyarrow.csv.ParseOptions(delimiter=dialect.delimiter, ignore_empty_lines=False),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.string()), include_columns=wanted + surplus
+            ),
+        )
+    except pa.ArrowException:
+        return None
+    overflows = any(pc.max(pc.binary_length(table[name])).as_py() for name in surplus)
+    if overflows or len(table) != block.count("\n") + (not block.endswith("\n")):
+        return None
+    return {position: table[str(position)].combine_chunks() for position in positions}
+
+
+def _parse_irregular(block: str, first_line: int, dialect: _Dialect) -> Iterator[Row]:
+    """The careful way: a stray quote spoils only its own line, and rows may be of any width."""
+    lines = io.StringIO(block).readlines()
+    width = len(dialect.header.columns)
+    at = 0
+    while at < len(lines):
+        fields, line_count = _next_row(lines[at : at + _MAX_LINES_IN_ROW], dialect)
+        cut_off = len(fields) < min(width, dialect.usual_fields) and not lines[at].endswith("\n")
+        broken = not line_count or cut_off or filled_width(fields) > width
+        yield Row(first_line + at, fields, broken)
+        at += line_count or 1
+
+
+def _next_row(lines: list[str], dialect: _Dialect) -> tuple[list[str], int]:
+    """The fields of the row that starts `lines`, and how many lines it takes: 0 if its quote is stray."""
+    delimiter = dialect.delimiter
+    fields = next(csv.reader(lines[:1], delimiter=delimiter, skipinitialspace=True))
+    if not (lines[0].count('"') % 2 and fields[-1].endswith("\n")):
+        return fields, 1
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    try:
+        whole = next(reader)
+    except csv.Error:
+        whole = []
+    if len(whole) in (dialect.usual_fields, len(dialect.header.columns)):
+        return whole, reader.line_num
+    return lines[0].rstrip("\n").split(delimiter), 0

@@ -1,0 +1,154 @@
+"""Writing tables piece by piece, in the format that the file's ending names."""
+
+import gzip
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any, Self
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet
+
+from ..errors import InputError, LimitError
+from ..files import StrPath, atomic_path
+from .table import BATCH_ROWS, pc
+
+Append = Callable[[pd.DataFrame], None]
+
+_FORMULA = r"^\s*[=+\-@]|^[\t\r]"
+_NUMBERS = r"^\s*[-+]?[\d., ]*([eE][-+]?\d+)?$"
+
+
+class TableWriter:
+    """Writes CSV or TSV (either with .gz), Parquet or xlsx. The file appears only if the block succeeds.
+
+    Every piece must have the columns of the first. The index is not written.
+    """
+
+    def __init__(self, path: StrPath) -> None:
+        self._path = Path(path)
+        self._open = _format_of(self._path)
+        self._columns: list[str] | None = None
+
+    def __enter__(self) -> Self:
+        with ExitStack() as stack:
+            self._append = stack.enter_context(self._open(stack.enter_context(atomic_path(self._path))))
+            self._stack = stack.pop_all()
+        return self
+
+    def __exit__(self, *failure: Any) -> None:
+        self._stack.__exit__(*failure)
+
+    def write(self, frame: pd.DataFrame) -> None:
+        columns = [str(column) for column in frame.columns]
+        if self._columns not in (None, columns):
+            raise InputError(f"Cannot write tables with different columns to {self._path}. Give one at a time.")
+        self._columns = columns
+        for start in range(0, max(len(frame), 1), BATCH_ROWS):
+            self._append(frame.iloc[start : start + BATCH_ROWS])
+
+
+def write_table(frame: pd.DataFrame, path: StrPath) -> None:
+    with TableWriter(path) as writer:
+        writer.write(frame)
+
+
+def _format_of(path: Path) -> Callable[[Path], Any]:
+    name = path.name.lower()
+    ending = Path(name.removesuffix(".gz")).suffix
+    if ending in (".csv", ".tsv", ".txt", ""):
+        return partial(_delimited, delimiter="\t" if ending == ".tsv" else ",", packed=name.endswith(".gz"))
+    if name.endswith((".parquet", ".pq")):
+        return _parquet
+    if name.endswith(".xlsx"):
+        return _workbook
+    raise InputError(f"Cannot write a table to {path}. End its name in .csv, .csv.gz, .tsv, .parquet or .xlsx.")
+
+
+@contextmanager
+def _delimited(path: Path, *, delimiter: str, packed: bool) -> Iterator[Append]:
+    started = False
+
+    def append(frame: pd.DataFrame) -> None:
+        nonlocal started
+        if not started:
+            started = True
+            names = _fields(pd.Series(frame.columns.map(str)), delimiter).to_pylist()
+            stream.write(f"{delimiter.join(names)}\n".encode())
+        columns = [_fields(values, delimiter) for _, values in frame.items()]
+        lines = pc.binary_join_element_wise(*columns, delimiter).to_pylist()
+        stream.write("\n".join([*lines, ""]).encode())
+
+    with ExitStack() as stack:
+        stream = stack.enter_context(path.open("wb"))
+        if packed:
+            stream = stack.enter_context(gzip.GzipFile("", "wb", 3, stream, mtime=0))
+        yield append
+
+
+def _fields(values: pd.Series, delimiter: str) -> pa.Array:
+    """A column as CSV fields. An apostrophe keeps a spreadsheet from running text as a formula."""
+    if values.dtype.kind in "iuf":
+        return pa.array(values).cast(pa.string()).fill_null("")
+    text = pa.array(values.astype("string")).cast(pa.string()).fill_null("")
+    formula = pc.and_not(pc.match_substring_regex(text, _FORMULA), pc.match_substring_regex(text, _NUMBERS))
+    text = pc.if_else(formula, pc.binary_join_element_wise("'", text, ""), text)
+    quoted = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
+    return pc.if_else(pc.match_substring_regex(text, f'["\r\n;\t{delimiter}]'), quoted, text)
+
+
+@contextmanager
+def _parquet(path: Path) -> Iterator[Append]:
+    writer = None
+
+    def append(frame: pd.DataFrame) -> None:
+        nonlocal writer
+        if frame.columns.has_duplicates:
+            raise InputError("Parquet cannot hold two columns of one name. Rename one, or write CSV.")
+        table = pa.Table.from_pandas(frame, preserve_index=False).replace_schema_metadata()
+        if writer is None:
+            fields = [f.with_type(pa.string()) if pa.types.is_null(f.type) else f for f in table.schema]
+            writer = stack.enter_context(pyarrow.parquet.ParquetWriter(path, pa.schema(fields)))
+        writer.write_table(table.cast(writer.schema))
+
+    with ExitStack() as stack:
+        yield append
+        if writer is None:
+            append(pd.DataFrame())
+
+
+@contextmanager
+def _workbook(path: Path) -> Iterator[Append]:
+    from openpyxl import Workbook
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+
+    from .xlsx import MAX_SHEET_ROWS
+
+    workbook = Workbook(write_only=True)
+    sheet = workbook.create_sheet("roadclock")
+    rows = 0
+
+    def cell(value: Any) -> Any:
+        if value is None or isinstance(value, float) or (isinstance(value, int) and abs(value) < 10**15):
+            return value
+        text = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub(" ", str(value)))
+        text.data_type = "s"  # never a formula; long ids and zoned times have no Excel type either
+        return text
+
+    def append(frame: pd.DataFrame) -> None:
+        nonlocal rows
+        if not rows:
+            sheet.append([cell(str(name)) for name in frame.columns])
+        rows = max(rows, 1) + len(frame)
+        if rows > MAX_SHEET_ROWS:
+            raise LimitError(f"A sheet holds at most {MAX_SHEET_ROWS:,} rows. Write CSV or Parquet.")
+        for values in frame.astype(object).where(frame.notna(), None).itertuples(index=False):
+            sheet.append([cell(value) for value in values])
+
+    try:
+        yield append
+    finally:
+        sheet.close()
+    workbook.save(path)
