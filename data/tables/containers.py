@@ -52,7 +52,9 @@ def _files(path: Path) -> list[Path]:
     if path.is_file():
         return [path]
     if not path.is_dir():
-        fault = "is a pipe or a device. Save it to a file" if path.exists() else "does not exist. Check the path"
+        fault = (
+            "is a pipe or a device. Save it to a file" if path.exists() else "does not exist. Check the path"
+        )
         raise TripsError(f"{path} {fault}.")
     files = sorted(file for file in path.rglob("*") if _is_table(file.relative_to(path)) and file.is_file())
     if not files:
@@ -105,7 +107,9 @@ def _tables_in_zip(name: str, open_bytes: Opener, known: KnownName, depth: int) 
     return [
         table
         for member in sorted(member.filename for member in members)
-        for table in _tables_in(f"{name}/{member}", partial(_open_member, open_bytes, member), known, depth + 1)
+        for table in _tables_in(
+            f"{name}/{member}", partial(_open_member, open_bytes, member), known, depth + 1
+        )
     ]
 
 
@@ -147,6 +151,8 @@ def _explaining_damage(name: str) -> Iterator[None]:
         raise TripsError(f"Cannot read {name}: permission denied.") from None
     except (*_DAMAGE, OSError, ValueError, LookupError, NotImplementedError) as error:
         if isinstance(error, DefusedXmlException) or isinstance(error.__cause__, DefusedXmlException):
-            raise LimitError(f"{name} declares XML entities, which are not allowed. Export it again.") from None
+            raise LimitError(
+                f"{name} declares XML entities, which are not allowed. Export it again."
+            ) from None
         detail = str(error).partition("\n")[0][:100].rstrip(". ")
         raise TripsError(f"{name} is cut off or damaged ({detail}). Copy or export it again.") from error

@@ -32,7 +32,7 @@ def frame_table(frame: pd.DataFrame, name: str = "DataFrame") -> Table:
             cells = {p: _to_arrow(values.array[start : start + BATCH_ROWS]) for p, values in series.items()}
             yield Batch(cells, rows, np.zeros(len(rows), bool))
 
-    return Table(name, columns + [str(labels[level]) for level in levels], read)
+    return Table(name, columns + [str(labels[level]) for level in levels], read, frame=frame)
 
 
 def parquet_table(name: str, open_bytes: Opener) -> Table:

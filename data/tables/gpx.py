@@ -48,7 +48,9 @@ def _track_points(name: str, open_bytes: Opener) -> Iterator[Row]:
                     track, track_name = track + 1, ""
             parents[-1].remove(element)
     if not timed:
-        raise TripsError(f"{name} has no track points with times, as in a planned route. Give a recorded track.")
+        raise TripsError(
+            f"{name} has no track points with times, as in a planned route. Give a recorded track."
+        )
 
 
 def _tag(element: Element) -> str:

@@ -7,6 +7,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute
 
@@ -36,6 +37,7 @@ class Table(NamedTuple):
     columns: list[str]  # "1", "2" and so on if there is no header
     read: Callable[[Sequence[int]], Iterator[Batch]]  # reads the columns at these positions, from the top
     self_contained: bool = False  # its ids mean nothing in other files
+    frame: pd.DataFrame | None = None  # what it was made from, if that
 
 
 class Row(NamedTuple):

@@ -44,7 +44,9 @@ class TableWriter:
     def write(self, frame: pd.DataFrame) -> None:
         columns = [str(column) for column in frame.columns]
         if self._columns not in (None, columns):
-            raise InputError(f"Cannot write tables with different columns to {self._path}. Give one at a time.")
+            raise InputError(
+                f"Cannot write tables with different columns to {self._path}. Give one at a time."
+            )
         self._columns = columns
         for start in range(0, max(len(frame), 1), BATCH_ROWS):
             self._append(frame.iloc[start : start + BATCH_ROWS])
@@ -64,7 +66,9 @@ def _format_of(path: Path) -> Callable[[Path], Any]:
         return _parquet
     if name.endswith(".xlsx"):
         return _workbook
-    raise InputError(f"Cannot write a table to {path}. End its name in .csv, .csv.gz, .tsv, .parquet or .xlsx.")
+    raise InputError(
+        f"Cannot write a table to {path}. End its name in .csv, .csv.gz, .tsv, .parquet or .xlsx."
+    )
 
 
 @contextmanager

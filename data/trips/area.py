@@ -1,0 +1,55 @@
+"""Whether coordinates belong on the map and, if not, what is wrong with them."""
+
+import numpy as np
+
+from ..errors import TripsError
+from ..geometry import DEGREE_M, haversine_m
+from ..network import RoadNetwork
+from ..snap import MAX_OFFSET_M
+
+
+class Area:
+    """The map's bounds, widened by the distance from which a point still snaps."""
+
+    def __init__(self, network: RoadNetwork) -> None:
+        south, west, north, east = network.bounds
+        self._centre = (south + north) / 2, (west + east) / 2
+        margin = MAX_OFFSET_M / DEGREE_M
+        self._half_height = (north - south) / 2 + margin
+        self._half_width = (east - west) / 2 + margin / np.cos(np.radians(self._centre[0]))
+
+    def holds(self, lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
+        return (abs(lat - self._centre[0]) <= self._half_height) & (
+            abs(lon - self._centre[1]) <= self._half_width
+        )
+
+    def fits_only_swapped(self, lat: np.ndarray, lon: np.ndarray) -> bool:
+        return bool(self.holds(lon, lat).sum() > 10 * self.holds(lat, lon).sum())
+
+    def check_axes(self, name: str, lat: np.ndarray, lon: np.ndarray) -> None:
+        """Refuse a sample of a table whose coordinates are, as a whole, swapped or not in degrees."""
+        given = is_given(lat, lon)
+        lat, lon = lat[given], lon[given]
+        if self.fits_only_swapped(lat, lon):
+            raise TripsError(
+                f"{name} has latitude and longitude swapped: its points fit the map only the other way round.\n"
+                "Swap the columns' names, or assign them with --column ROLE=NAME. Lines run lon, lat."
+            )
+        beyond = np.maximum(abs(lat), abs(lon)) > 360
+        if beyond.sum() > len(lat) / 2 and not self.holds(lat, lon).any():
+            raise TripsError(
+                f"{name} has coordinates such as {lat[beyond][0]:.10g}, {lon[beyond][0]:.10g}, which are "
+                "projected or scaled, not degrees.\nConvert them to WGS 84 latitude and longitude (EPSG:4326)."
+            )
+
+    def elsewhere_error(self, name: str, lat: float, lon: float) -> TripsError:
+        distance_km = haversine_m(lat, lon, *self._centre) / 1000
+        return TripsError(
+            f"The trips of {name} lie outside the map: around {lat:.3f},{lon:.3f}, which is {distance_km:,.0f} km "
+            f"from its centre at {self._centre[0]:.3f},{self._centre[1]:.3f}.\nUse a map of the city in which they were driven."
+        )
+
+
+def is_given(lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
+    """A receiver with no fix reports 0, 0."""
+    return ~np.isnan(lat + lon) & ((lat != 0) | (lon != 0))

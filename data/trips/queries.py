@@ -1,0 +1,82 @@
+"""Streaming the questions that `predict` answers. Every row comes through, usable or not."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from ..network import RoadNetwork
+from ..tables.containers import Sources
+from ..tables.table import Batch, Table
+from .area import Area, is_given
+from .layout import RECORDS, queries_layout
+from .options import ReadOptions
+from .parsing import TableParser, tables_of
+from .reasons import BROKEN, FEW_FIXES, NO_LINE, NO_PLACE, NO_TIME
+from .shapes import Lines, count_in_runs
+
+_TELLING_ROWS = 10  # fewer rows with odd coordinates are bad rows, rather than a bad table
+
+
+class Ends(NamedTuple):
+    origin_lat: np.ndarray  # float64, NaN where unreadable
+    origin_lon: np.ndarray
+    dest_lat: np.ndarray
+    dest_lon: np.ndarray
+
+
+class Queries(NamedTuple):
+    """Some rows of a table of queries. Exactly one of `ends` and `paths` is given."""
+
+    table: pd.DataFrame  # as the user gave it: text from a text file, and otherwise with its own types
+    depart_s: np.ndarray  # seconds since 1970 in UTC, NaN where unreadable
+    problem: np.ndarray  # object: "", or why the row cannot be answered
+    ends: Ends | None
+    paths: Lines | None
+
+
+def read_queries(
+    source: Sources, network: RoadNetwork, options: ReadOptions | None = None
+) -> Iterator[Queries]:
+    """Yield the rows in order, in at least one chunk."""
+    options = options or ReadOptions()
+    for table in tables_of(source, options):
+        parser = TableParser(table, network, options, queries_layout, every_column=table.frame is None)
+        for number, batch in enumerate(parser.batches):
+            queries = _parse(parser, batch)
+            if number == 0 and len(batch.rows) >= _TELLING_ROWS:
+                _check_axes(Area(network), table.name, queries)
+            yield queries
+
+
+def _parse(parser: TableParser, batch: Batch) -> Queries:
+    depart_s = parser.times(batch).utc_s
+    ends = paths = None
+    if parser.kind == RECORDS:
+        ends = Ends(*parser.place(batch, "origin"), *parser.place(batch, "dest"))
+        faults = {NO_PLACE: ~(is_given(*ends[:2]) & is_given(*ends[2:]))}
+    else:
+        paths, readable = parser.lines(batch)
+        unread = count_in_runs(np.isnan(paths.lat + paths.lon), paths.first) > 0
+        faults = {FEW_FIXES: np.diff(paths.first) < 2, NO_LINE: ~readable | unread}
+    problem = np.full(len(depart_s), "", object)
+    for reason, faulty in (faults | {NO_TIME: np.isnan(depart_s), BROKEN: batch.broken}).items():
+        problem[faulty] = reason
+    return Queries(_as_given(parser.table, batch), depart_s, problem, ends, paths)
+
+
+def _as_given(table: Table, batch: Batch) -> pd.DataFrame:
+    if table.frame is not None:
+        return table.frame.iloc[batch.rows[0] : batch.rows[-1] + 1] if len(batch.rows) else table.frame
+    columns = pa.table({str(position): column for position, column in batch.cells.items()})
+    return columns.to_pandas(types_mapper=pd.ArrowDtype, use_threads=False).set_axis(table.columns, axis=1)
+
+
+def _check_axes(area: Area, name: str, queries: Queries) -> None:
+    if queries.paths:
+        area.check_axes(name, queries.paths.lat, queries.paths.lon)
+    if queries.ends:
+        area.check_axes(name, *queries.ends[:2])
+        area.check_axes(name, *queries.ends[2:])

@@ -1,0 +1,94 @@
+"""Streaming usable trips out of a fleet's files, with an account of every row that was left out."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from ..errors import TripsError
+from ..files import StrPath
+from ..network import RoadNetwork
+from ..tables.containers import Sources
+from .area import Area
+from .chunks import Seen, rechunk
+from .fixlog import FixLog
+from .kinds import Records, Traces
+from .layout import FIXES, trips_layout
+from .ledger import Ledger
+from .options import ReadOptions
+from .parsing import TableParser, tables_of
+from .reasons import OUTSIDE
+from .screening import Screener
+
+
+class TripReader:
+    """Iterates over chunks of `Records` and `Traces` in bounded memory.
+
+    `sources` is a file, a folder, a DataFrame or a list of these. The same input gives the same chunks.
+    Each iteration reads afresh and starts a new summary.
+    """
+
+    def __init__(self, sources: Sources, network: RoadNetwork, options: ReadOptions | None = None) -> None:
+        self._sources, self._network, self._options = sources, network, options or ReadOptions()
+        self._area = Area(network)
+        self._ledger = Ledger()
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        """What was chosen for each source, and the counts so far. Ready for JSON."""
+        return self._ledger.summary()
+
+    def set_aside(self, rows: np.ndarray, reason: str) -> None:
+        """Record that a later step could not use these trips, given by their `row` keys."""
+        rows = np.asarray(rows, np.int64)
+        self._ledger.set_aside(rows, reason)
+        self._ledger.count_trips(rows, -1)
+
+    def write_rejects(self, path: StrPath) -> None:
+        """Write a table with the `file`, `row` and `reason` of all that was set aside."""
+        self._ledger.write_rejects(path)
+
+    def __iter__(self) -> Iterator[Records | Traces]:
+        self._ledger = Ledger()
+        self._first_row = ""
+        self._elsewhere: TripsError | None = None
+        found = False
+        for chunk in self._chunks():
+            self._ledger.count_trips(chunk.row, +1)
+            found = True
+            yield chunk
+        if not found:
+            raise self._nothing_usable()
+
+    def _chunks(self) -> Iterator[Records | Traces]:
+        shared_log, seen = FixLog(self._area, self._ledger), Seen()
+        for table in tables_of(self._sources, self._options):
+            parser = TableParser(table, self._network, self._options, trips_layout)
+            screener = Screener(parser, self._area, self._ledger, seen)
+            if parser.kind != FIXES:
+                yield from rechunk(map(screener.trips, parser.batches))  # pyright: ignore[reportArgumentType]
+            else:
+                alone = table.self_contained or not {"trip_id", "vehicle_id"} & parser.columns.keys()
+                log = FixLog(self._area, self._ledger) if alone else shared_log
+                for batch in parser.batches:
+                    screener.add_fixes(batch, log)
+                yield from log.chunks() if alone else ()
+            self._first_row = self._first_row or screener.first_row
+            self._elsewhere = self._elsewhere or screener.elsewhere
+        yield from shared_log.chunks()
+
+    def _nothing_usable(self) -> TripsError:
+        summary = self.summary
+        names = [source["name"] for source in summary["sources"]] or ["The list of trips"]
+        name = names[0] + (f" (and {len(names) - 1} more)" if len(names) > 1 else "")
+        if not summary["rows_read"]:
+            return TripsError(f"{name} has no rows. Give a table with trips in it.")
+        if self._elsewhere and OUTSIDE in summary["set_aside"]:
+            return self._elsewhere
+        counts = ", ".join(
+            f"{reason} ({count:,})" for reason, count in list(summary["set_aside"].items())[:3]
+        )
+        return TripsError(
+            f"{name} has no usable rows: {counts}.\n"
+            f"The first has {self._first_row}. If those are the wrong columns, pass --column ROLE=NAME."
+        )

@@ -1,0 +1,10 @@
+"""Why a row cannot be used, for the reasons that more than one reader gives."""
+
+BROKEN = "fields do not match the header"
+NO_TIME = "missing or unreadable time"
+NO_PLACE = "missing or zero coordinates"
+NO_LINE = "unreadable line"
+FEW_FIXES = "fewer than two points"
+OUTSIDE = "outside the map"
+CLOCK_CHANGE = "ambiguous at a clock change"
+DUPLICATE = "duplicate"

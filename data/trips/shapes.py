@@ -1,0 +1,76 @@
+"""Points and lines that are written in a single cell."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from ..errors import LimitError
+from ..tables.table import as_text, matches, pc
+from .numbers import NUMBER, extract, parse_numbers
+
+MAX_TRACE_FIXES = 500_000
+
+_PAIR = rf"[\[(] *{NUMBER} *, *{NUMBER} *[\])]"
+_POLYLINE = rf"^\[ *({_PAIR}( *, *{_PAIR})*)? *\]$"
+_VERTEX = rf"{NUMBER}( +{NUMBER}){{1,3}}"
+_LINESTRING = rf"(?i)^(SRID=4326;)?LINESTRING *(Z|M|ZM)? *\( *{_VERTEX}( *, *{_VERTEX})* *\)$"
+_POINT = rf"(?i)^(?:SRID=4326;)?(?P<wkt>POINT *Z?)? *[(\[]? *(?P<a>{NUMBER})[ ,;]+(?P<b>{NUMBER})(?: +{NUMBER})? *[)\]]?$"
+
+
+class Lines(NamedTuple):
+    """Line `i` has the points `first[i]:first[i + 1]`; none if it could not be read."""
+
+    first: np.ndarray  # int64
+    lat: np.ndarray
+    lon: np.ndarray
+
+    def ends(self) -> tuple[tuple[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]:
+        """The first and the last point of each line. Those of a line with no points mean nothing."""
+        lat, lon = np.append(self.lat, np.nan), np.append(self.lon, np.nan)
+        return (lat[self.first[:-1]], lon[self.first[:-1]]), (
+            lat[self.first[1:] - 1],
+            lon[self.first[1:] - 1],
+        )
+
+
+def parse_points(column: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+    """Latitudes and longitudes from `POINT (lon lat)` or `lat,lon`."""
+    parts = extract(as_text(column), _POINT)
+    a, b = parse_numbers(parts["a"]), parse_numbers(parts["b"])
+    wkt = matches(parts["wkt"], ".")
+    return np.where(wkt, b, a), np.where(wkt, a, b)
+
+
+def parse_lines(column: pa.Array) -> tuple[Lines, np.ndarray]:
+    """Lines from `[[lon, lat], ...]` or `LINESTRING (lon lat, ...)`, and which cells were readable."""
+    text = as_text(column)
+    listed, wkt = matches(text, _POLYLINE), matches(text, _LINESTRING)
+    filled = wkt | (listed & matches(text, ","))
+    if wkt.any():  # rewrite as lists, without heights
+        body = pc.replace_substring_regex(pc.if_else(wkt, text, ""), r"^[^(]*\( *", "")
+        pairs = pc.replace_substring_regex(body, r"([^ ,]+) +([^ ,]+)[^,]*", r"\1,\2")
+        text = pc.if_else(wkt, pairs, text)
+    numbers = pc.split_pattern(text.filter(filled), ",")
+    counts = np.zeros(len(text), np.int64)
+    counts[filled] = np.asarray(pc.list_value_length(numbers)) // 2
+    check_trace_size(counts)
+    values = parse_numbers(pc.ascii_trim(numbers.flatten(), "[]() "))
+    return Lines(offsets_of(counts), values[1::2], values[::2]), listed | wkt
+
+
+def check_trace_size(counts: np.ndarray) -> None:
+    if counts.max(initial=0) > MAX_TRACE_FIXES:
+        raise LimitError(
+            f"A trace has {counts.max():,} points, and the limit is {MAX_TRACE_FIXES:,}. Split it into trips."
+        )
+
+
+def offsets_of(counts: np.ndarray) -> np.ndarray:
+    """Where each of some runs starts, and lastly where all end."""
+    return np.concatenate([[0], np.cumsum(counts, dtype=np.int64)])
+
+
+def count_in_runs(flags: np.ndarray, first: np.ndarray) -> np.ndarray:
+    """How many flags are set in each run `first[i]:first[i + 1]`."""
+    return np.diff(offsets_of(flags)[first])
