@@ -187,7 +187,7 @@ def _describe_edges(
 
 
 def _timetabled_kph(ways: Ways) -> np.ndarray:
-    """For each way, the speed that its `duration` implies: 0 if it has none, or is cut by the map's border."""
+    """The speed that each way's `duration` implies: 0 if it has none, or is cut by the map's border."""
     duration_s = np.array([rules.duration_s for rules in ways.rules])[ways.rule]
     speed_kph = np.zeros(len(duration_s))
     for way in np.flatnonzero(duration_s):

@@ -15,11 +15,14 @@ from pathlib import Path
 import numpy as np
 import osmium
 from osmium.filter import KeyFilter, TagFilter
-from osmium.osm import NODE, RELATION, WAY
+from osmium.index import create_map
+from osmium.io import File, Reader
+from osmium.osm import NODE, RELATION, WAY, Node
 
 from ..errors import MapError
 from ..network import RoadNetwork
 from .build import build_network
+from .screening import MapFile
 from .tags import (
     FERRY_ROUTES,
     HIGHWAYS,
@@ -41,43 +44,46 @@ _POINTS_TO_ROWS = bytes.maketrans(b"xy,", b"  \n")
 _POINT = np.dtype([("id", np.int64), ("lon", np.float64), ("lat", np.float64)])
 
 
-def read_osm(path: Path, file_format: str) -> RoadNetwork:
-    """Read a file whose format is osmium's `pbf` or `osm`. Its objects may come in any order."""
-    source = osmium.io.File(str(path.absolute()), file_format)
+def read_osm(file: MapFile) -> RoadNetwork:
+    """Read a PBF or XML file. Its objects may come in any order."""
+    source = File(str(file.path.absolute()), file.kind)
     with tempfile.TemporaryDirectory(prefix="roadclock-") as folder:
         selection = Path(folder, "roads.opl")
         try:
-            _select_roads(source, selection)
-            ways = _locate_new_nodes(_parse_ways(_lines(selection, "w")), source)
+            _select_roads(source, selection, file.located_ways)
+            ways = _locate_new_nodes(_parse_ways(_lines(selection, "w", file.deleted)), source)
         except (RuntimeError, ValueError, osmium.InvalidLocationError) as error:
             raise MapError(
                 f"The file is cut off, damaged or not OSM data ({error}). Fetch it again."
             ) from None
-        nodes = dict(_parse_nodes(_lines(selection, "n")))
-        restrictions = list(_parse_restrictions(_lines(selection, "r")))
+        nodes = dict(_parse_nodes(_lines(selection, "n", file.deleted)))
+        restrictions = list(_parse_restrictions(_lines(selection, "r", file.deleted)))
     return build_network(ways, nodes, restrictions)
 
 
-def _select_roads(source: osmium.io.File, selection: Path) -> None:
-    locations = osmium.NodeLocationsForWays(osmium.index.create_map("flex_mem"))
+def _select_roads(source: File, selection: Path, located_ways: bool) -> None:
+    locations = osmium.NodeLocationsForWays(create_map("flex_mem"))
     locations.ignore_errors()
     roads = [("highway", name) for name in HIGHWAYS] + [("route", name) for name in FERRY_ROUTES]
     turns = [("type", "restriction"), *(("type", f"restriction:{vehicle}") for vehicle in VEHICLES)]
-    with osmium.SimpleWriter(osmium.io.File(str(selection), _OPL)) as writer:
-        with osmium.io.Reader(source, NODE) as reader:
+    with osmium.SimpleWriter(File(str(selection), _OPL)) as writer:
+        with Reader(source, NODE) as reader:
             osmium.apply(reader, locations, KeyFilter("barrier", "highway"), writer)
-        with osmium.io.Reader(source, WAY | RELATION) as reader:
+        with Reader(source, WAY | RELATION) as reader:
+            features = [reader.header().get(f"pbf_optional_feature_{number}") for number in range(4)]
+            locations.apply_nodes_to_ways = not (located_ways or "LocationsOnWays" in features)
             wanted = TagFilter(*roads).enable_for(WAY), TagFilter(*turns).enable_for(RELATION)
             osmium.apply(reader, *wanted, locations, writer)
 
 
-def _lines(selection: Path, letter: str) -> Iterator[tuple[int, str, str]]:
+def _lines(selection: Path, letter: str, deleted: frozenset[str]) -> Iterator[tuple[int, str, str]]:
     """The id, the tags (each after a comma) and the remaining field of each object of one type."""
     with selection.open(encoding="utf-8", newline="\n") as lines:
         for line in lines:
             if line[0] == letter:
                 osm_id, tags, rest = line.split(" ", 2)
-                yield int(osm_id[1:]), "," + tags[1:], rest[1:-1]
+                if osm_id not in deleted:
+                    yield int(osm_id[1:]), "," + tags[1:], rest[1:-1]
 
 
 def _parse_ways(lines: Iterator[tuple[int, str, str]]) -> Ways:
@@ -111,12 +117,12 @@ def _parse_points(text: str) -> np.ndarray:
     return np.loadtxt(io.BytesIO(rows), dtype=_POINT, ndmin=1)
 
 
-def _locate_new_nodes(ways: Ways, source: osmium.io.File) -> Ways:
+def _locate_new_nodes(ways: Ways, source: File) -> Ways:
     """Editors give negative ids to the nodes that they create, and osmium's index leaves those out."""
-    new = np.flatnonzero(ways.node_id < 0)
+    new = np.flatnonzero((ways.node_id < 0) & np.isnan(ways.lat))
     if len(new):
         nodes = osmium.FileProcessor(source, NODE)
-        places = {n.id: (n.lat, n.lon) for n in nodes if isinstance(n, osmium.osm.Node) and n.id < 0}
+        places = {n.id: (n.lat, n.lon) for n in nodes if isinstance(n, Node) and n.id < 0}
         found = [places.get(node, (np.nan, np.nan)) for node in ways.node_id[new].tolist()]
         ways.lat[new], ways.lon[new] = np.array(found).T
     return ways

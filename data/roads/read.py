@@ -6,9 +6,10 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..errors import MapError
+from ..errors import LimitError, MapError
 from ..files import StrPath
 from ..network import RoadNetwork
+from .screening import screened
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -23,12 +24,17 @@ def read_roads(source: StrPath | nx.MultiDiGraph | RoadNetwork) -> RoadNetwork:
 
         return read_graph(source)
     try:
-        return _read_file(Path(source))
-    except MapError as error:
-        raise MapError(f"{source}: {error}") from None
+        return _read_file(Path(source).expanduser())
+    except (MapError, LimitError) as error:
+        raise type(error)(f"{source}: {error}") from None
 
 
 def _read_file(path: Path) -> RoadNetwork:
-    from .osm import read_osm
+    with screened(path) as file:
+        if file.kind == "graphml":
+            from .graphs import read_graphml
 
-    return read_osm(path, "")
+            return read_graphml(file.path)
+        from .osm import read_osm
+
+        return read_osm(file)

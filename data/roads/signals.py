@@ -17,7 +17,7 @@ def place_signals(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return `Edges.signals` and `Junctions.signal`.
 
-    `facing` and `opposing` mark the shape points whose light is tagged for, and against, the edge's direction.
+    `facing` and `opposing` mark the shape points with a light for, and against, the edge's direction.
     """
     point = np.flatnonzero(facing | opposing)
     edge = np.searchsorted(shapes.first, point, side="right") - 1

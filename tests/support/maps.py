@@ -20,10 +20,15 @@ NORTH_WEST = (41.16, -8.62)  # in Porto, so the zone is Europe/Lisbon
 
 def ascii_map(art, ways, **options):
     """The RoadNetwork of a drawing. See `ascii_osm` for the options."""
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "map.osm")
-        path.write_text(ascii_osm(art, ways, **options), encoding="utf-8")
-        return read_roads(path)
+    return _through_file(ascii_osm(art, ways, **options), read_roads)
+
+
+def osmnx_graph(art, ways, *, simplify=True, **options):
+    """The graph that OSMnx makes of a drawing."""
+    import osmnx
+
+    xml = ascii_osm(art, ways, **options)
+    return _through_file(xml, lambda path: osmnx.graph_from_xml(path, simplify=simplify, retain_all=True))
 
 
 def ascii_osm(art, ways, *, banned=(), only=(), node_tags=None, metres_per_char=50.0, origin=NORTH_WEST):
@@ -69,6 +74,13 @@ def edge_names(roads):
 def edge(roads, name):
     """The number of the edge with these nodes."""
     return edge_names(roads).index(name)
+
+
+def _through_file(xml, read):
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "map.osm")
+        path.write_text(xml, encoding="utf-8")
+        return read(path)
 
 
 def _places(art, metres_per_char, origin):
