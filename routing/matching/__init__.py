@@ -1,0 +1,1 @@
+"""Map matching: which roads a GPS trace or a drawn line follows."""

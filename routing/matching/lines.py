@@ -1,0 +1,84 @@
+"""Matching drawn lines, which have no times, to roads."""
+
+import numpy as np
+
+from ...data.compiled import lean_kernel
+from ...data.geometry import DEGREE_M
+from ...data.network import NO_EDGE
+from ..graph import RoadGraph
+from ..paths import Paths
+from .matcher import Matcher, new_fixes, noise_m, owners, steps_m
+
+MAX_STRAY_M = 500.0  # a line may leave the roads for this far, or for a fifth of its length
+_MAX_STRAY_SHARE = 0.2
+_STRAIGHT_M = 0.15  # about what rounding coordinates to six decimals bends a line
+_FREEHAND_NOISE_M = 3.0  # a line this far from the roads was not copied from them
+_SLOPE = 4.0  # cutting a corner saves at most twice its offset, so it never pays on road geometry
+_MAX_DETOUR_M = 2000.0
+
+
+def match_lines(graph: RoadGraph, first: np.ndarray, lat: np.ndarray, lon: np.ndarray) -> Paths:
+    """A path for each line `first[i]:first[i + 1]`, empty where the roads cannot follow it.
+
+    Road geometry gives exactly its own route. A freehand line gives the likely drive past its corners. Only
+    corners count, so adding points along a line changes nothing.
+    """
+    is_corner, lat, lon = np.empty(len(lat), bool), np.array(lat, np.float64), np.array(lon, np.float64)
+    _mark_corners(is_corner, np.array(first, np.int64), lat, lon)
+    first, lat, lon = np.searchsorted(np.flatnonzero(is_corner), first), lat[is_corner], lon[is_corner]
+    step_m, line, count = steps_m(first, lat, lon), owners(first), len(first) - 1
+    fixes, matcher = _describe_corners(graph, first, lat, lon, step_m), Matcher(graph)
+    places = matcher.place(first, fixes)
+
+    explained = places["edge"] != NO_EDGE
+    strays = ~explained | np.roll(~explained, 1) | places["starts_piece"]
+    stray_m, length_m = np.bincount(line, step_m * strays, count), np.bincount(line, step_m, count)
+    near_roads = stray_m <= np.maximum(np.minimum(MAX_STRAY_M, length_m / 2), _MAX_STRAY_SHARE * length_m)
+    explained &= near_roads[line]
+
+    # Bridge the breaks. A line that still falls into pieces cannot be driven.
+    places, line = places[explained], line[explained]
+    gap_m = np.diff(np.cumsum(step_m)[explained], prepend=0.0)
+    limit_m = np.where(places["starts_piece"], _MAX_DETOUR_M + 3 * gap_m, np.inf)
+    places["starts_piece"] = np.diff(line, prepend=-1) != 0
+    pieces, _ = matcher.pieces(places, *matcher.join(places, fixes[explained], limit_m))
+    line = line[places["starts_piece"]]
+    alone = np.bincount(line, minlength=count)[line] == 1
+    return _spread(pieces.take(alone), line[alone], count)
+
+
+@lean_kernel
+def _mark_corners(is_corner: np.ndarray, first: np.ndarray, lat: np.ndarray, lon: np.ndarray) -> None:
+    """Keep a point unless it lies on the straight way from the last corner to the next point."""
+    for line in range(len(first) - 1):
+        corner, last = first[line], first[line + 1] - 1
+        for i in range(first[line], last + 1):
+            is_corner[i] = True
+            if corner < i < last:
+                squeeze = np.cos(np.radians(lat[i]))
+                y, x = lat[i] - lat[corner], (lon[i] - lon[corner]) * squeeze
+                north, east = lat[i + 1] - lat[corner], (lon[i + 1] - lon[corner]) * squeeze
+                along = min(max((y * north + x * east) / (north * north + east * east + 1e-30), 0.0), 1.0)
+                is_corner[i] = np.hypot(y - along * north, x - along * east) * DEGREE_M > _STRAIGHT_M
+            if is_corner[i]:
+                corner = i
+
+
+def _describe_corners(
+    graph: RoadGraph, first: np.ndarray, lat: np.ndarray, lon: np.ndarray, step_m: np.ndarray
+) -> np.ndarray:
+    """The closer a line keeps to the roads, the more it is taken at its word, and the less habits count."""
+    fixes = new_fixes(first, lat, lon)
+    sigma_m = noise_m(graph, first, fixes)
+    fixes["slope"], fixes["blur_m"], fixes["radius_m"] = _SLOPE, sigma_m, 60.0 + 4 * sigma_m
+    fixes["habit"] = ((sigma_m / _FREEHAND_NOISE_M) ** 2).clip(0.001, 1)
+    fixes["miss_m"] = _SLOPE * fixes["radius_m"] + 2 * (step_m + np.roll(step_m, -1))
+    fixes["break_m"], fixes["follows"] = 500.0 + 2 * step_m, True
+    return fixes
+
+
+def _spread(paths: Paths, position: np.ndarray, count: int) -> Paths:
+    """`count` paths: these at their ascending positions, and empty ones between."""
+    sizes, start, end = np.zeros(count + 1, np.int64), np.zeros(count), np.zeros(count)
+    sizes[position + 1], start[position], end[position] = np.diff(paths.first), paths.start, paths.end
+    return Paths(np.cumsum(sizes), paths.edges, start, end)

@@ -1,0 +1,110 @@
+"""One A* search from many places on roads to the candidates of one fix.
+
+Costs add up along a route, so seeding the search with each place's cost so far finds the best way to every
+candidate at once, where a textbook Viterbi step would search once for each place.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...data.compiled import inlined, lean_kernel
+from ...data.geometry import DEGREE_M
+from ...data.network import NO_EDGE
+from ..heap import Heap, clear, new_heap, pop, push
+from .candidates import NOBODY
+from .moves import Moves
+
+_LABEL = np.dtype(
+    [
+        ("cost_m", "f8"),  # on reaching the edge's head
+        ("sweep", "i8"),  # the search that wrote this; a label from an earlier one is void
+        ("parent", "i4"),  # the edge before, or NO_EDGE on a seed's own edge
+        ("seed", "i4"),
+    ]
+)
+SEED = np.dtype([("edge", "i4"), ("candidate", "i4"), ("fraction", "f8"), ("cost_m", "f8")])
+
+
+class Scratch(NamedTuple):
+    """One thread's search memory."""
+
+    heap: Heap
+    labels: np.ndarray  # by edge
+    target: np.ndarray  # int8, by edge: which target lies on it, or NOBODY
+    last_edge: np.ndarray  # int32, by target: the edge from which it was reached, or NO_EDGE
+    sweeps: np.ndarray  # int64: one number, the count of searches so far
+
+
+def new_scratch(edge_count: int) -> Scratch:
+    target, last_edge = np.full(edge_count, NOBODY, np.int8), np.empty(np.iinfo(np.int8).max, np.int32)
+    return Scratch(
+        new_heap(edge_count), np.zeros(edge_count, _LABEL), target, last_edge, np.zeros(1, np.int64)
+    )
+
+
+@inlined
+def edge_cost_m(moves: Moves, edge: int, habit: float) -> float:
+    return moves.length_m[edge] * (1.0 + habit * moves.reluctance[edge])
+
+
+@lean_kernel
+def sweep(
+    moves: Moves, scratch: Scratch, seeds: np.ndarray, targets: np.ndarray, fix: np.record, beam_m: float
+) -> None:
+    """Lower each target's cost by any route that leaves a seed's edge and ends within `beam_m` of the best."""
+    heap, labels, habit = scratch.heap, scratch.labels, fix["habit"]
+    squeeze, limit_m, size = np.cos(np.radians(fix["lat"])), np.inf, 0
+    scratch.sweeps[0] += 1
+    for i in range(len(targets)):
+        scratch.target[targets[i]["edge"]], scratch.last_edge[i] = i, NO_EDGE
+        limit_m = min(limit_m, targets[i]["cost_m"] + beam_m)
+    for seed in seeds:
+        edge = np.uint32(seed["edge"])
+        cost_m = seed["cost_m"] + (1.0 - seed["fraction"]) * edge_cost_m(moves, edge, habit)
+        size = _offer(moves, scratch, size, edge, cost_m, NO_EDGE, seed["candidate"], fix, squeeze, limit_m)
+
+    while size > 0 and heap.key[0] <= limit_m:
+        edge = np.uint32(heap.state[0])
+        size = pop(heap, size)
+        reached_m, seed = labels[edge]["cost_m"], labels[edge]["seed"]
+        for move in range(np.uint64(moves.first[edge]), np.uint64(moves.first[edge + 1])):
+            onto = np.uint32(moves.next_edge[move])
+            entry_m, whole_m = reached_m + habit * moves.penalty_m[move], edge_cost_m(moves, onto, habit)
+            if scratch.target[onto] != NOBODY:
+                target = targets[scratch.target[onto]]
+                cost_m = entry_m + target["fraction"] * whole_m + target["misfit_m"]
+                if cost_m < target["cost_m"]:
+                    target["cost_m"], target["before"], target["starts_piece"] = cost_m, seed, False
+                    scratch.last_edge[scratch.target[onto]] = edge
+                    limit_m = min(limit_m, cost_m + beam_m)
+            size = _offer(moves, scratch, size, onto, entry_m + whole_m, edge, seed, fix, squeeze, limit_m)
+
+    clear(heap, size)
+    for target in targets:
+        scratch.target[target["edge"]] = NOBODY
+
+
+@inlined
+def _offer(
+    moves: Moves,
+    scratch: Scratch,
+    size: int,
+    edge: int,
+    cost_m: float,
+    parent: int,
+    seed: int,
+    fix: np.record,
+    squeeze: float,
+    limit_m: float,
+) -> int:
+    """Queue an edge if this is the best way yet to its head, and might still pay. Returns the heap's size."""
+    label = scratch.labels[edge]
+    if label["sweep"] == scratch.sweeps[0] and label["cost_m"] <= cost_m:
+        return size
+    north, east = moves.head_lat[edge] - fix["lat"], (moves.head_lon[edge] - fix["lon"]) * squeeze
+    key = cost_m + np.sqrt(north * north + east * east) * DEGREE_M
+    if key > limit_m:
+        return size
+    label["cost_m"], label["sweep"], label["parent"], label["seed"] = cost_m, scratch.sweeps[0], parent, seed
+    return push(scratch.heap, size, edge, key)

@@ -1,0 +1,158 @@
+"""Matching GPS traces to roads."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...data.compiled import lean_kernel
+from ...data.geometry import DEGREE_M, haversine_m
+from ...data.network import NO_EDGE
+from ...data.trips.kinds import Traces
+from ..graph import RoadGraph
+from ..paths import Paths
+from .candidates import MAX_SKIPPED, misfit_m
+from .matcher import Matcher, new_fixes, noise_m
+
+MAX_SPEED_M_S = 60.0
+MAX_GAP_S = 600.0  # after a longer silence, the road taken is anyone's guess
+_SPACING_M = 30.0  # a fix nearer than this to the last anchor says more about noise than about the road
+_MIN_NOISE_M = 4.0
+
+
+class Matches(NamedTuple):
+    """Continuous pieces of traces, in order. Piece `p` explains the fixes `first_fix[p]:first_fix[p + 1]`.
+
+    A piece has some length and at least two fixes. Its first and last lie at the ends of its path, and none
+    lies behind the one before.
+    """
+
+    paths: Paths  # one for each piece
+    trace: np.ndarray  # int64, by piece
+    whole: np.ndarray  # bool, by piece: it runs from its trace's first fix to its last
+    first_fix: np.ndarray  # int64
+    time_s: np.ndarray  # float64, by fix
+    entry: np.ndarray  # int64, by fix: index into `paths.edges`
+    fraction: np.ndarray  # float64, by fix: how far along that edge
+
+    @property
+    def depart_s(self) -> np.ndarray:
+        return self.time_s[self.first_fix[:-1]]
+
+    @property
+    def duration_s(self) -> np.ndarray:
+        return self.time_s[self.first_fix[1:] - 1] - self.depart_s
+
+
+def match_traces(graph: RoadGraph, traces: Traces) -> Matches:
+    """The roads that traces drove, split wherever no plausible drive joins one fix to the next.
+
+    Fixes spaced well apart, the anchors, choose the roads. The others are then placed between them.
+    """
+    is_anchor = np.empty(len(traces.lat), bool)
+    _mark_anchors(is_anchor, np.array(traces.first, np.int64), np.array(traces.lat), np.array(traces.lon))
+    anchors = np.flatnonzero(is_anchor)
+    first = np.searchsorted(anchors, traces.first)
+    fixes, matcher = _describe_anchors(graph, traces, first, anchors), Matcher(graph)
+    places = matcher.place(first, fixes)
+
+    explained = places["edge"] != NO_EDGE
+    next_anchor = np.r_[anchors[1:], len(is_anchor)][explained]
+    places, anchors = places[explained], anchors[explained]
+    edges, entry = matcher.join(places, fixes[explained], np.full(len(places), np.inf))
+    paths, cut = matcher.pieces(places, edges, entry)
+
+    piece = np.cumsum(places["starts_piece"]) - 1
+    kept = paths.found[piece]
+    entry, piece = (entry - cut[piece])[kept], (np.cumsum(paths.found) - 1)[piece[kept]]
+    placed = _Anchors(anchors[kept], next_anchor[kept], piece, entry, places["fraction"][kept])
+    return _place_all_fixes(graph.network.edges.length_m, traces, paths.take(paths.found), placed)
+
+
+@lean_kernel
+def _mark_anchors(is_anchor: np.ndarray, first: np.ndarray, lat: np.ndarray, lon: np.ndarray) -> None:
+    for trace in range(len(first) - 1):
+        anchor, last = first[trace], first[trace + 1] - 1
+        squeeze = np.cos(np.radians(lat[anchor]))
+        for i in range(first[trace], last + 1):
+            squared = (lat[i] - lat[anchor]) ** 2 + ((lon[i] - lon[anchor]) * squeeze) ** 2
+            is_anchor[i] = i == first[trace] or i == last or squared >= (_SPACING_M / DEGREE_M) ** 2
+            if is_anchor[i]:
+                anchor = i
+
+
+P = dict(s0=2.0, s1=0.5, blur=2.0, r0=35, r1=4, b0=150, b1=8, miss=1.0, habit=1.0)
+
+
+def _describe_anchors(graph: RoadGraph, traces: Traces, first: np.ndarray, anchors: np.ndarray) -> np.ndarray:
+    """Price each anchor's errors by its trace's noise, and by how long the vehicle went unseen before it."""
+    lat, lon, time_s = traces.lat[anchors], traces.lon[anchors], traces.time_s[anchors]
+    fixes = new_fixes(first, lat, lon)
+    sigma_m = np.maximum(noise_m(graph, first, fixes), _MIN_NOISE_M)
+    unseen_s = time_s - traces.time_s[anchors - 1]
+    unseen_s[first[:-1]] = traces.time_s[traces.first[:-1] + 1] - time_s[first[:-1]]
+
+    # The longer the vehicle was unseen, the likelier a winding way, so the more a fix counts against length.
+    fixes["slope"] = P["s0"] + P["s1"] * np.sqrt(np.minimum(unseen_s, 120.0))
+    fixes["blur_m"], fixes["radius_m"], fixes["habit"] = (
+        P["blur"] * sigma_m,
+        P["r0"] + P["r1"] * sigma_m,
+        P["habit"],
+    )
+    fixes["miss_m"] = P["miss"] * misfit_m(fixes, fixes["radius_m"])
+    fixes["break_m"] = P["b0"] + P["b1"] * np.minimum(unseen_s, 120.0)
+
+    last_seen_s = traces.time_s[np.r_[anchors[1:], len(traces.lat)] - 1] if len(anchors) else time_s
+    for skipped in range(MAX_SKIPPED + 1):
+        before = np.arange(len(anchors)) - 1 - skipped
+        before = before.clip(0)
+        distance_m = haversine_m(lat[before], lon[before], lat, lon)
+        in_reach = distance_m <= MAX_SPEED_M_S * (time_s - time_s[before]) + fixes["radius_m"]
+        fixes["follows"][:, skipped] = in_reach & (time_s - last_seen_s[before] <= MAX_GAP_S)
+    return fixes
+
+
+class _Anchors(NamedTuple):
+    """The anchors that pieces explain."""
+
+    fix: np.ndarray
+    next_fix: np.ndarray  # the next anchor, explained or not
+    piece: np.ndarray
+    entry: np.ndarray  # may lie just outside the piece, on an edge that was trimmed off
+    fraction: np.ndarray
+
+
+def _place_all_fixes(length_m: np.ndarray, traces: Traces, paths: Paths, anchors: _Anchors) -> Matches:
+    """Move each fix on from its anchor by as much as it is nearer to the next, along one long odometer."""
+    length_m = length_m[paths.edges]
+    tail_m = np.cumsum(length_m) - length_m
+    low, high = paths.first[:-1], paths.first[1:] - 1
+    start_m, end_m = tail_m[low] + paths.start * length_m[low], tail_m[high] + paths.end * length_m[high]
+    entry = anchors.entry.clip(low[anchors.piece], high[anchors.piece])
+    anchor_m = tail_m[entry] + (anchors.fraction + anchors.entry - entry).clip(0, 1) * length_m[entry]
+
+    goes_on = np.diff(anchors.piece, append=-1) == 0
+    counts = np.where(goes_on, anchors.next_fix - anchors.fix, 1)
+    anchor = np.repeat(np.arange(len(counts)), counts)
+    fix = anchors.fix[anchor] + np.arange(len(anchor)) - (np.cumsum(counts) - counts)[anchor]
+    odometer_m, between = anchor_m[anchor], np.flatnonzero(fix != anchors.fix[anchor])
+    behind = anchor[between]
+    ahead, lat, lon = anchors.fix[behind + 1], traces.lat, traces.lon
+    gained_m = haversine_m(lat[anchors.fix[behind]], lon[anchors.fix[behind]], lat[ahead], lon[ahead])
+    gained_m -= haversine_m(lat[fix[between]], lon[fix[between]], lat[ahead], lon[ahead])
+    odometer_m[between] = np.minimum(anchor_m[behind] + gained_m.clip(0), anchor_m[behind + 1])
+
+    piece = anchors.piece[anchor]
+    odometer_m = np.maximum.accumulate(odometer_m.clip(start_m[piece], end_m[piece]))
+    entry = (np.searchsorted(tail_m, odometer_m, side="right") - 1).clip(low[piece], high[piece])
+    fraction = (odometer_m - tail_m[entry]) / length_m[entry]
+    fraction = fraction.clip(
+        np.where(entry == low[piece], paths.start[piece], 0),
+        np.where(entry == high[piece], paths.end[piece], 1),
+    )
+    first_fix = np.searchsorted(piece, np.arange(len(low) + 1))
+    begins, ends = first_fix[:-1], first_fix[1:] - 1
+    entry[begins], fraction[begins], entry[ends], fraction[ends] = low, paths.start, high, paths.end
+
+    trace = np.searchsorted(traces.first, fix[begins], side="right") - 1
+    whole = (fix[begins] == traces.first[trace]) & (fix[ends] == traces.first[trace + 1] - 1)
+    return Matches(paths, trace, whole, first_fix, traces.time_s[fix], entry, fraction)
