@@ -1,0 +1,1 @@
+"""From a map and trips to a model."""

@@ -1,0 +1,107 @@
+"""Putting trips on the map: snapping their ends and matching their traces. No learned cost has a part in it."""
+
+from typing import NamedTuple
+
+import numpy as np
+from pandas.util import hash_array
+
+from ...data.trips.kinds import Records, Traces
+from ...models.observations import Legs, make_legs
+from ...routing.graph import RoadGraph
+from ...routing.matching.traces import Matches, match_traces
+from ...routing.paths import Paths
+
+L = dict(leg_m=100.0, stand_m=30.0)
+
+
+class Trips(NamedTuple):
+    """Whole trips on the map."""
+
+    origin: np.ndarray  # POSITION
+    target: np.ndarray  # POSITION
+    depart_s: np.ndarray
+    duration_s: np.ndarray
+    draw: np.ndarray  # float64 in [0, 1): a hash of the trip, which picks its sample and its fold
+    traced: np.ndarray  # bool: a trace, not a record
+    driven: Paths  # of the traces that matched from end to end; empty for the rest
+
+
+class Placed(NamedTuple):
+    trips: Trips
+    legs: Legs  # of the traces
+
+
+def place(graph: RoadGraph, chunk: Records | Traces) -> Placed:
+    traced = isinstance(chunk, Traces)
+    ends = chunk.ends() if isinstance(chunk, Traces) else chunk
+    count = len(ends.row)
+    draw = draw_from(*(np.round(degrees, 5) for degrees in ends[2:6]), *map(np.round, ends[6:]))
+    driven, legs = _no_paths(count), _legs(graph, _no_paths(0), *np.empty((3, 0)))
+    if isinstance(chunk, Traces):
+        matches = match_traces(graph, chunk)
+        driven, legs = _whole_paths(matches, count), _cut_into_legs(graph, matches, draw)
+    origin, target = graph.snap(ends.origin_lat, ends.origin_lon), graph.snap(ends.dest_lat, ends.dest_lon)
+    return Placed(
+        Trips(origin, target, ends.depart_s, ends.duration_s, draw, np.full(count, traced), driven), legs
+    )
+
+
+def draw_from(*columns: np.ndarray) -> np.ndarray:
+    """A random number in [0, 1) for each row, which depends on nothing but the row's values."""
+    hashes = np.zeros(1, np.uint64)
+    for column in columns:
+        hashes = hash_array(hashes ^ hash_array(column))
+    return (hashes >> 11) / 2.0**53
+
+
+def _no_paths(count: int) -> Paths:
+    return Paths(np.zeros(count + 1, np.int64), np.empty(0, np.int32), np.zeros(count), np.zeros(count))
+
+
+def _whole_paths(matches: Matches, count: int) -> Paths:
+    whole, traces = matches.paths.take(matches.whole), matches.trace[matches.whole]
+    paths = _no_paths(count)._replace(edges=whole.edges)
+    paths.first[traces + 1], paths.start[traces], paths.end[traces] = (
+        np.diff(whole.first),
+        whole.start,
+        whole.end,
+    )
+    return paths._replace(first=np.cumsum(paths.first))
+
+
+def _cut_into_legs(graph: RoadGraph, matches: Matches, draw: np.ndarray) -> Legs:
+    """Cut each piece at its first fix in every stretch of road, so that a stop on the way is part of a leg.
+
+    Standing before the first move and after the last belongs to the trip's ends, not to the road.
+    """
+    edges, entry, fraction = matches.paths.edges, matches.entry, matches.fraction
+    length_m = graph.network.edges.length_m[edges]
+    along_m = np.cumsum(length_m)[entry] - (1 - fraction) * length_m[entry]
+    piece = np.repeat(np.arange(len(matches.trace)), np.diff(matches.first_fix))
+    behind_m = along_m - along_m[matches.first_fix[:-1]][piece]
+    ahead_m = along_m[matches.first_fix[1:] - 1][piece] - along_m
+
+    begins = np.diff(piece, prepend=-1) != 0
+    last_at_start = (behind_m <= L["stand_m"]) & (np.roll(behind_m, -1) > L["stand_m"])
+    first_at_end = (ahead_m <= L["stand_m"]) & (np.roll(ahead_m, 1) > L["stand_m"]) & ~begins
+    stretch = behind_m // L["leg_m"]
+    moved_on = (stretch > np.roll(stretch, 1)) & (ahead_m > L["stand_m"])
+    cuts = np.flatnonzero(last_at_start | moved_on | first_at_end)
+    start, end = cuts[:-1], cuts[1:]
+    sound = (piece[start] == piece[end]) & (along_m[end] > along_m[start])
+    start, end = start[sound], end[sound]
+
+    counts = entry[end] - entry[start] + 1
+    first = np.r_[0, np.cumsum(counts)]
+    entries = np.arange(first[-1]) + np.repeat(entry[start] - first[:-1], counts)
+    paths, time_s = Paths(first, edges[entries], fraction[start], fraction[end]), matches.time_s
+    return _legs(graph, paths, time_s[start], time_s[end] - time_s[start], draw[matches.trace[piece[start]]])
+
+
+def _legs(
+    graph: RoadGraph, paths: Paths, depart_s: np.ndarray, duration_s: np.ndarray, draw: np.ndarray
+) -> Legs:
+    weight = np.ones(len(draw))
+    return make_legs(
+        graph.network, graph.corners, paths, depart_s, duration_s, matched=True, weight=weight, draw=draw
+    )
