@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path, PurePath
-from typing import IO, Any
+from typing import Any
 from xml.etree.ElementTree import ParseError
 
 import pandas as pd
@@ -32,11 +32,14 @@ _DAMAGE = (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile, pa.ArrowE
 
 
 def open_tables(sources: Sources, known: KnownName) -> Iterator[Table]:
-    """Every table in `sources`, in a fixed order. `known` tells a header's names from a title's words."""
+    """Every table in `sources`, in a fixed order. `known` tells a header's names from a title's words.
+
+    Read each table before asking for the next: an archive stays open only that long.
+    """
     if isinstance(sources, pd.DataFrame):
         yield frame_table(sources)
     elif isinstance(sources, str | os.PathLike):
-        for path in _files(Path(sources)):
+        for path in _files(Path(sources).expanduser()):
             yield from _tables_in(str(path), partial(path.open, "rb"), known, depth=0)
     elif isinstance(sources, Iterable) and not isinstance(sources, bytes | dict | io.IOBase):
         for number, source in enumerate(sources, 1):
@@ -70,7 +73,7 @@ def _is_table(path: PurePath) -> bool:
     return name.removesuffix(".gz").endswith(_ENDINGS) and not hidden and not notes
 
 
-def _tables_in(name: str, open_bytes: Opener, known: KnownName, depth: int) -> list[Table]:
+def _tables_in(name: str, open_bytes: Opener, known: KnownName, depth: int) -> Iterator[Table]:
     """Go by a file's first bytes, since its ending may be wrong."""
     if depth > _MAX_NESTING:
         raise LimitError(f"{name} nests archives past the limit of {_MAX_NESTING} levels. Unpack it first.")
@@ -78,45 +81,35 @@ def _tables_in(name: str, open_bytes: Opener, known: KnownName, depth: int) -> l
         with open_bytes() as stream:
             start = stream.read(1024)
         if start.startswith(b"\x1f\x8b"):
-            return _tables_in(name, partial(_open_gzip, name, open_bytes), known, depth + 1)
-        if start.startswith(b"PK\x03\x04"):
-            return _tables_in_zip(name, open_bytes, known, depth)
-        if start.startswith(b"\xd0\xcf\x11\xe0"):
+            yield from _tables_in(name, partial(_open_gzip, name, open_bytes), known, depth + 1)
+        elif start.startswith(b"PK\x03\x04"):
+            yield from _tables_in_zip(name, open_bytes, known, depth)
+        elif start.startswith(b"\xd0\xcf\x11\xe0"):
             raise TripsError(f"{name} is an old or locked Excel file. Save it as xlsx or CSV.")
-        if start.startswith(b"PAR1"):
-            table = parquet_table(name, open_bytes)
+        elif start.startswith(b"PAR1"):
+            yield _guarded(parquet_table(name, open_bytes))
         elif b"<gpx" in start or name.lower().endswith((".gpx", ".gpx.gz")):
-            table = gpx_table(name, open_bytes)
+            yield _guarded(gpx_table(name, open_bytes))
         else:
-            table = delimited_table(name, open_bytes, known)
-    return [_guarded(table)]
+            yield _guarded(delimited_table(name, open_bytes, known))
 
 
-def _tables_in_zip(name: str, open_bytes: Opener, known: KnownName, depth: int) -> list[Table]:
+def _tables_in_zip(name: str, open_bytes: Opener, known: KnownName, depth: int) -> Iterator[Table]:
     with open_bytes() as stream, zipfile.ZipFile(stream) as archive:
+        parts = archive.infolist()
+        if any(part.flag_bits & 1 for part in parts):
+            raise TripsError(f"{name} is locked with a password. Unpack it first.")
+        check_unpacked_size(name, sum(p.compress_size for p in parts), sum(p.file_size for p in parts))
         if "xl/workbook.xml" in archive.namelist():
             from .xlsx import workbook_tables  # openpyxl is slow to import
 
-            return [_guarded(table) for table in workbook_tables(name, open_bytes, known)]
-        members = [member for member in archive.infolist() if _is_table(PurePath(member.filename))]
-    if not members:
-        raise TripsError(f"The archive {name} holds no file that ends in {', '.join(_ENDINGS)} or .gz.")
-    if any(member.flag_bits & 1 for member in members):
-        raise TripsError(f"{name} is locked with a password. Unpack it first.")
-    check_unpacked_size(name, sum(m.compress_size for m in members), sum(m.file_size for m in members))
-    return [
-        table
-        for member in sorted(member.filename for member in members)
-        for table in _tables_in(
-            f"{name}/{member}", partial(_open_member, open_bytes, member), known, depth + 1
-        )
-    ]
-
-
-@contextmanager
-def _open_member(open_bytes: Opener, member: str) -> Iterator[IO[bytes]]:
-    with open_bytes() as stream, zipfile.ZipFile(stream) as archive, archive.open(member) as unpacked:
-        yield unpacked
+            yield from map(_guarded, workbook_tables(name, open_bytes, parts, known))
+            return
+        members = sorted(member for member in archive.namelist() if _is_table(PurePath(member)))
+        if not members:
+            raise TripsError(f"The archive {name} holds no file that ends in {', '.join(_ENDINGS)} or .gz.")
+        for member in members:
+            yield from _tables_in(f"{name}/{member}", partial(archive.open, member), known, depth + 1)
 
 
 @contextmanager

@@ -54,7 +54,7 @@ class Header(NamedTuple):
 
 def find_header(head: Sequence[list[str]], known: KnownName) -> Header:
     """Look past title rows for the row with the most known names, or else for the first full row."""
-    scores = [len({cell for cell in fields[:MAX_COLUMNS] if known(cell)}) for fields in head]
+    scores = [_likeness_to_header(fields[:MAX_COLUMNS], known) for fields in head]
     widths = [filled_width(fields) for fields in head]
     if not any(widths):
         return Header([], len(head), 0)
@@ -68,6 +68,10 @@ def find_header(head: Sequence[list[str]], known: KnownName) -> Header:
     width = max(widths[top], usual_width(widths[top + 1 :]))
     names = [cell.strip() for cell in head[top][:width]]
     return Header(names + [""] * (width - len(names)), top + 1, scores[top])
+
+
+def _likeness_to_header(fields: list[str], known: KnownName) -> int:
+    return len(set(filter(known, fields))) - sum(1 for cell in fields if _VALUE.match(cell))
 
 
 def filled_width(fields: list[str]) -> int:

@@ -1,13 +1,13 @@
 """Excel workbooks. Cells become the text that a clean CSV file would hold."""
 
 import warnings
-import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from datetime import timedelta
 from functools import partial
 from itertools import islice
 from typing import Any
+from zipfile import ZipInfo
 
 import openpyxl
 
@@ -20,7 +20,6 @@ from .table import (
     Row,
     Table,
     batch_rows,
-    check_unpacked_size,
     find_header,
 )
 
@@ -28,9 +27,10 @@ MAX_SHARED_BYTES = 256 << 20  # all but the sheets, such as their strings, is he
 MAX_SHEET_ROWS = 1_048_576
 
 
-def workbook_tables(name: str, open_bytes: Opener, known: KnownName) -> list[Table]:
+def workbook_tables(name: str, open_bytes: Opener, parts: list[ZipInfo], known: KnownName) -> list[Table]:
     """The visible sheets that look most like what is wanted, so notes and summaries are passed over."""
-    _check_size(name, open_bytes)
+    if sum(part.file_size for part in parts if "worksheets/" not in part.filename) > MAX_SHARED_BYTES:
+        raise LimitError(f"{name} holds over {MAX_SHARED_BYTES >> 20} MB beside its sheets. Save it as CSV.")
     with _workbook(open_bytes) as workbook:
         headers = {
             sheet.title: find_header([row.fields for row in islice(_rows(sheet), HEAD_ROWS)], known)
@@ -49,14 +49,6 @@ def workbook_tables(name: str, open_bytes: Opener, known: KnownName) -> list[Tab
         for title, header in headers.items()
         if header.known_names >= 4 or (header.known_names, len(header.columns)) == best
     ]
-
-
-def _check_size(name: str, open_bytes: Opener) -> None:
-    with open_bytes() as stream, zipfile.ZipFile(stream) as archive:
-        parts = archive.infolist()
-    check_unpacked_size(name, sum(p.compress_size for p in parts), sum(p.file_size for p in parts))
-    if sum(p.file_size for p in parts if "worksheets/" not in p.filename) > MAX_SHARED_BYTES:
-        raise LimitError(f"{name} holds over {MAX_SHARED_BYTES >> 20} MB beside its sheets. Save it as CSV.")
 
 
 @contextmanager

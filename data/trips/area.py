@@ -6,6 +6,8 @@ from ..errors import TripsError
 from ..geometry import DEGREE_M, haversine_m
 from ..network import RoadNetwork
 from ..snap import MAX_OFFSET_M
+from ..tables.table import Table
+from .shifted import ShiftCheck
 
 
 class Area:
@@ -17,6 +19,8 @@ class Area:
         margin = MAX_OFFSET_M / DEGREE_M
         self._half_height = (north - south) / 2 + margin
         self._half_width = (east - west) / 2 + margin / np.cos(np.radians(self._centre[0]))
+        self._shifts = ShiftCheck(network)
+        self._on_roads: list[list[str]] = []
 
     def holds(self, lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
         return (abs(lat - self._centre[0]) <= self._half_height) & (
@@ -32,24 +36,36 @@ class Area:
         lat, lon = lat[given], lon[given]
         if self.fits_only_swapped(lat, lon):
             raise TripsError(
-                f"{name} has latitude and longitude swapped: its points fit the map only the other way round.\n"
-                "Swap the columns' names, or assign them with --column ROLE=NAME. Lines run lon, lat."
+                f"{name} has latitude and longitude swapped: its points fit the map only the other way round."
+                "\nAssign the columns with --column ROLE=NAME. Inside a line, write the longitude first."
             )
         beyond = np.maximum(abs(lat), abs(lon)) > 360
         if beyond.sum() > len(lat) / 2 and not self.holds(lat, lon).any():
             raise TripsError(
                 f"{name} has coordinates such as {lat[beyond][0]:.10g}, {lon[beyond][0]:.10g}, which are "
-                "projected or scaled, not degrees.\nConvert them to WGS 84 latitude and longitude (EPSG:4326)."
+                "projected or scaled.\nConvert them to degrees of latitude and longitude (WGS 84, EPSG:4326)."
             )
+
+    def check_on_roads(self, table: Table, lat: np.ndarray, lon: np.ndarray) -> None:
+        """Refuse a sample that is shifted off the roads. Tables with the same columns are checked once."""
+        if table.columns not in self._on_roads:
+            inside = self.holds(lat, lon)
+            if self._shifts.check(table.name, lat[inside], lon[inside]):
+                self._on_roads.append(table.columns)
 
     def elsewhere_error(self, name: str, lat: float, lon: float) -> TripsError:
         distance_km = haversine_m(lat, lon, *self._centre) / 1000
         return TripsError(
-            f"The trips of {name} lie outside the map: around {lat:.3f},{lon:.3f}, which is {distance_km:,.0f} km "
-            f"from its centre at {self._centre[0]:.3f},{self._centre[1]:.3f}.\nUse a map of the city in which they were driven."
+            f"The trips of {name} lie outside the map: around {lat:.3f},{lon:.3f}, {distance_km:,.0f} km "
+            f"from its centre at {self._centre[0]:.3f},{self._centre[1]:.3f}.\n"
+            "Use a map of the city in which they were driven."
         )
 
 
 def is_given(lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
     """A receiver with no fix reports 0, 0."""
-    return ~np.isnan(lat + lon) & ((lat != 0) | (lon != 0))
+    return ~np.isnan(lat) & ~np.isnan(lon) & ((lat != 0) | (lon != 0))
+
+
+def is_on_globe(lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
+    return is_given(lat, lon) & (abs(lat) <= 90) & (abs(lon) <= 180)

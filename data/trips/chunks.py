@@ -1,16 +1,18 @@
 """Cutting streams of trips into chunks of a steady size, and noticing trips that came before."""
 
-from collections.abc import Iterable, Iterator
-from typing import TypeVar
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar, cast
 
 import numpy as np
-from pandas.util import hash_array
+import pandas.util
 
 from .kinds import Records, Traces
 from .shapes import offsets_of
 
 CHUNK_RECORDS = 50_000
 CHUNK_FIXES = 250_000
+
+hash_array = cast(Callable[..., np.ndarray], pandas.util.hash_array)
 
 Trips = TypeVar("Trips", Records, Traces)
 

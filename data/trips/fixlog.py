@@ -41,6 +41,7 @@ class FixLog:
         self._area, self._ledger = area, ledger
         self._by_track = Spill(FIX)
         self._tracks: dict[int, _Track] = {}  # by hash, which unlike a count does not depend on row order
+        self._tracks_by_trip_id: Counter[str] = Counter()
         self._trip_ids: list[str] = []
 
     def add(self, vehicle: pa.Array, trip: pa.Array, row: np.ndarray, *columns: np.ndarray) -> None:
@@ -57,11 +58,10 @@ class FixLog:
 
     def chunks(self) -> Iterator[Traces]:
         by_day = Spill(FIX)  # here "track" holds the number of the trip
-        uses = Counter(track.trip for track in self._tracks.values())
         for buckets in self._bucket_groups():
             fixes, starts = self._find_trips(self._clean(self._by_track.read(buckets)))
             trip = np.cumsum(starts) - 1
-            names = self._name_trips(fixes[starts], uses)
+            names = self._name_trips(fixes[starts])
             fixes["track"] = trip + len(self._trip_ids)
             self._trip_ids += names
             by_day.add((fixes["time_s"][starts] // DAY_S).astype(np.int32)[trip], fixes)
@@ -71,7 +71,9 @@ class FixLog:
 
     def _register(self, tracks: list[_Track]) -> np.ndarray:
         hashes = [xxhash.xxh3_64_intdigest("\0".join(track).encode(errors="replace")) for track in tracks]
-        self._tracks.update(zip(hashes, tracks, strict=True))
+        new = {key: track for key, track in zip(hashes, tracks, strict=True) if key not in self._tracks}
+        self._tracks |= new
+        self._tracks_by_trip_id.update(track.trip for track in new.values())
         return np.array(hashes, np.uint64)
 
     def _bucket_groups(self) -> Iterator[list[int]]:
@@ -94,23 +96,23 @@ class FixLog:
         """Sort by track and time, leaving one vehicle in each track and one fix at each time."""
         fixes = _sorted(fixes)
         mixed = tangled(fixes)
-        if mixed.any():  # perhaps each file numbers its own trips
-            tables = (fixes["row"][mixed] >> ROW_BITS).astype(np.uint64)
-            pairs, index = np.unique(
-                np.stack([fixes["track"][mixed], tables], 1), axis=0, return_inverse=True
-            )
-            apart = [
-                self._tracks[track]._replace(
-                    vehicle=f"{self._ledger.accounts[table].name}/{self._tracks[track].vehicle}"
-                )
-                for track, table in pairs.tolist()
-            ]
-            fixes["track"][mixed] = self._register(apart)[index.ravel()]
+        if mixed.any():
+            fixes["track"][mixed] = self._tracks_by_file(fixes.compress(mixed))
             fixes = _sorted(fixes)
             mixed = tangled(fixes)
         repeated = ~track_starts(fixes) & (np.diff(fixes["time_s"], prepend=0) == 0)
         faults = {"several vehicles under one id": mixed, DUPLICATE: repeated}
         return fixes.compress(self._ledger.screen(fixes["row"], faults))
+
+    def _tracks_by_file(self, fixes: np.ndarray) -> np.ndarray:
+        """New tracks for fixes whose files each use the same ids for trips of their own."""
+        tables = (fixes["row"] >> ROW_BITS).astype(np.uint64)
+        pairs, index = np.unique(np.stack([fixes["track"], tables], 1), axis=0, return_inverse=True)
+        tracks = []
+        for key, table in pairs.tolist():
+            vehicle, trip = self._tracks[key]
+            tracks.append(_Track(f"{self._ledger.accounts[table].name}/{vehicle}".rstrip("/"), trip))
+        return self._register(tracks)[index.ravel()]
 
     def _find_trips(self, fixes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The fixes that belong to usable trips, and which of them start one."""
@@ -133,17 +135,14 @@ class FixLog:
         sound = self._ledger.screen(fixes["row"], faults)
         return fixes.compress(sound), starts[sound]
 
-    def _name_trips(self, first_fixes: np.ndarray, uses: Counter[str]) -> list[str]:
+    def _name_trips(self, first_fixes: np.ndarray) -> list[str]:
         """The user's own id where that names one trip; otherwise with the vehicle or the start added."""
         names = []
         columns = first_fixes["track"].tolist(), first_fixes["time_s"].tolist(), track_starts(first_fixes)
         for key, time_s, is_first in zip(*columns, strict=True):
             vehicle, trip = self._tracks[key]
-            name = (
-                trip
-                if trip and uses[trip] == 1 and "/" not in vehicle
-                else "/".join(filter(None, (vehicle.rstrip("/"), trip)))
-            )
+            unique = trip and self._tracks_by_trip_id[trip] == 1
+            name = trip if unique else "/".join(filter(None, (vehicle, trip)))
             start = "" if trip and is_first else f"@{datetime.fromtimestamp(time_s, UTC):%Y-%m-%dT%H:%M:%SZ}"
             names.append(name + start)
         return names

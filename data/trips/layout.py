@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from ..errors import TripsError
 from ..tables.table import Batch, Table, as_text, matches, pc
@@ -21,7 +22,7 @@ _PLACES = {  # the sets of columns that can say where, from the most wanted
     ("path",): PATHS,
     ("point",): FIXES,
 }
-_SAMPLE_ROWS = 1000
+_SAMPLE_ROWS = 200
 
 
 class Layout(NamedTuple):
@@ -71,22 +72,28 @@ def queries_layout(table: Table, roles: Roles, sample: Batch, options: ReadOptio
 def _borne_out(roles: Roles, sample: Batch, options: ReadOptions) -> Roles:
     """Names such as origin or geometry promise little, so look at what those columns hold."""
     roles = dict(roles)
-    if "origin_lat" in roles:
-        roles = {r: p for r, p in roles.items() if r not in ("origin", "dest") or r in options.columns}
-    for role in {"origin", "dest", "point", "path"} & roles.keys() - options.columns.keys():
-        text = as_text(sample.cells[roles[role][0]][:_SAMPLE_ROWS])
+    for role in ("origin", "dest", "point", "path"):
+        if role not in roles or role in options.columns:
+            continue
+        if role in ("origin", "dest") and f"{role}_lat" in roles:
+            del roles[role]
+            continue
+        text = _glance(sample, roles[role][0])
         if role == "path":
-            if not matches(text, r"(?i)LINESTRING|^\[ *\[").any() and {"point", "origin_lat"} & roles.keys():
+            rivals = {"point", "origin", "origin_lat"} & roles.keys()
+            if rivals and not matches(text, r"(?i)LINESTRING|^\[ *\[").any():
                 del roles[role]
         elif np.isnan(parse_points(text)[0]).all():
             del roles[role]
-        else:
+        else:  # a column called start or end that holds places does not hold times
             roles = {
-                other: p
-                for other, p in roles.items()
-                if other == role or other in ("path", "point") or p != roles[role]
+                r: fits for r, fits in roles.items() if r not in ("depart", "arrive") or fits != roles[role]
             }
     return roles
+
+
+def _glance(sample: Batch, position: int) -> pa.Array:
+    return as_text(sample.cells[position][:_SAMPLE_ROWS])
 
 
 def _possible_places(table: Table, roles: Roles, options: ReadOptions) -> list[tuple[str, ...]]:
@@ -135,18 +142,15 @@ def _time_columns(
 ) -> dict[str, int]:
     """A time's column, with a column of dates if it shows only the clock."""
     if role not in roles:  # a column that is named for the date may hold the time as well
-        timed = (
-            date_role in roles
-            and matches(as_text(sample.cells[roles[date_role][0]][:_SAMPLE_ROWS]), ":").any()
-        )
+        timed = date_role in roles and matches(_glance(sample, roles[date_role][0]), ":").any()
         return {role: roles[date_role][0]} if timed else {}
     columns = _pick(table, roles, (role,))
-    cells = sample.cells[columns[role]][:_SAMPLE_ROWS]
-    if str(cells.type).startswith("timestamp") or not matches(as_text(cells), CLOCK_ONLY).any():
+    clock_only = matches(_glance(sample, columns[role]), CLOCK_ONLY)
+    if not clock_only.any():
         return columns
     if date_role in roles and date_role != role:
         return columns | _pick(table, roles, (date_role,))
-    if other_date is None and matches(as_text(cells), CLOCK_ONLY).mean() > 0.5:
+    if other_date is None and clock_only.mean() > 0.5:
         raise TripsError(
             f"{table.name}: {table.columns[columns[role]]!r} has times of day with no date.\n"
             f"Add the dates, or name their column with --column {date_role}=NAME."

@@ -18,6 +18,7 @@ from .reasons import BROKEN, FEW_FIXES, NO_LINE, NO_PLACE, NO_TIME
 from .shapes import Lines, count_in_runs
 
 _TELLING_ROWS = 10  # fewer rows with odd coordinates are bad rows, rather than a bad table
+_WORTH_A_SEARCH_ROWS = 5000  # in a smaller DataFrame, looking for a shift would take longer than the answers
 
 
 class Ends(NamedTuple):
@@ -47,7 +48,7 @@ def read_queries(
         for number, batch in enumerate(parser.batches):
             queries = _parse(parser, batch)
             if number == 0 and len(batch.rows) >= _TELLING_ROWS:
-                _check_axes(Area(network), table.name, queries)
+                _check_places(Area(network), table, queries)
             yield queries
 
 
@@ -74,9 +75,10 @@ def _as_given(table: Table, batch: Batch) -> pd.DataFrame:
     return columns.to_pandas(types_mapper=pd.ArrowDtype, use_threads=False).set_axis(table.columns, axis=1)
 
 
-def _check_axes(area: Area, name: str, queries: Queries) -> None:
-    if queries.paths:
-        area.check_axes(name, queries.paths.lat, queries.paths.lon)
-    if queries.ends:
-        area.check_axes(name, *queries.ends[:2])
-        area.check_axes(name, *queries.ends[2:])
+def _check_places(area: Area, table: Table, queries: Queries) -> None:
+    places = [queries.paths[1:]] if queries.paths else []
+    places += [queries.ends[:2], queries.ends[2:]] if queries.ends else []
+    for lat, lon in places:
+        area.check_axes(table.name, lat, lon)
+    if table.frame is None or len(table.frame) >= _WORTH_A_SEARCH_ROWS:
+        area.check_on_roads(table, *(np.concatenate(axis) for axis in zip(*places, strict=True)))

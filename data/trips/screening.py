@@ -9,12 +9,13 @@ from ..clock import HOUR_S
 from ..errors import TripsError
 from ..geometry import haversine_m
 from ..tables.table import Batch, as_text, matches, pc
-from .area import Area, is_given
+from .area import Area, is_given, is_on_globe
 from .chunks import Seen, select
 from .fixlog import FixLog
 from .kinds import Records, Traces
 from .layout import PATHS, POLYLINES, RECORDS
 from .ledger import Ledger
+from .numbers import parse_numbers
 from .parsing import Place, TableParser
 from .reasons import BROKEN, CLOCK_CHANGE, DUPLICATE, FEW_FIXES, NO_LINE, NO_PLACE, NO_TIME, OUTSIDE
 from .shapes import Lines, count_in_runs, offsets_of
@@ -25,6 +26,8 @@ MAX_SPEED_KPH = 250.0  # as the crow flies
 
 
 class Screener:
+    """Reads the batches of one table in order, and keeps its account in the ledger."""
+
     def __init__(self, parser: TableParser, area: Area, ledger: Ledger, seen: Seen) -> None:
         self._parser, self._area, self._ledger, self._seen = parser, area, ledger, seen
         self._name = parser.table.name
@@ -64,7 +67,7 @@ class Screener:
         faults = {
             BROKEN: batch.broken,
             NO_TIME: np.isnan(times.utc_s),
-            NO_PLACE: ~is_given(lat, lon) | (abs(lat) > 90) | (abs(lon) > 180),
+            NO_PLACE: ~is_on_globe(lat, lon),
             "marked as invalid": parser.flag(batch, "valid", False),
             "missing id": np.asarray(pc.binary_length(vehicle)) + np.asarray(pc.binary_length(trip)) == 0,
             CLOCK_CHANGE: times.unsure,
@@ -97,7 +100,7 @@ class Screener:
         counts = np.diff(lines.first)
         steps = np.arange(len(lines.lat)) - np.repeat(lines.first[:-1], counts)
         time_s = np.repeat(depart.utc_s, counts) + interval_s * steps
-        on_globe = is_given(lines.lat, lines.lon) & (abs(lines.lat) <= 90) & (abs(lines.lon) <= 180)
+        on_globe = is_on_globe(lines.lat, lines.lon)
         faults |= {
             "marked as missing data": self._parser.flag(batch, "missing_data", True),
             NO_PLACE: count_in_runs(on_globe, lines.first) < 2,
@@ -135,12 +138,13 @@ class Screener:
 
     def _ids(self, batch: Batch, role: str) -> pa.Array:
         """Ids that group fixes, so they must not have been rounded into each other."""
-        ids = as_text(self._parser.cells(batch, role))
-        rounded = matches(ids[:1000], r"^\d[.,]\d+[eE]\+(1[1-9]|2\d)$")
-        if rounded.any() and not (
-            pa.types.is_floating(self._parser.cells(batch, role).type)
-            and float(ids[int(rounded.argmax())].as_py()) < 2**53
-        ):
+        column = self._parser.cells(batch, role)
+        ids = as_text(column)
+        if pa.types.is_floating(column.type):
+            rounded = abs(parse_numbers(column)) > 2.0**53
+        else:
+            rounded = matches(ids[:1000], r"^\d[.,]\d+(E\+\d\d|e\+(1[6-9]|2\d))$")
+        if rounded.any():
             raise TripsError(
                 f"{self._name}: {self._parser.name_of(role)!r} has ids such as {ids[int(rounded.argmax())]}, "
                 "whose last digits were rounded away.\nExport or load the column as text."
@@ -160,7 +164,8 @@ class Screener:
             self._area.check_axes(self._name, lat, lon)
         parser.check_times_of_day(batch)
         lat, lon = (np.concatenate(axis) for axis in zip(*places, strict=True))
-        given = is_given(lat, lon)
+        self._area.check_on_roads(parser.table, lat, lon)
+        given = is_on_globe(lat, lon)
         if given.any() and not self._area.holds(lat, lon).any():
             middle = float(np.median(lat[given])), float(np.median(lon[given]))
             self.elsewhere = self._area.elsewhere_error(self._name, *middle)

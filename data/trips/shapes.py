@@ -15,7 +15,10 @@ _PAIR = rf"[\[(] *{NUMBER} *, *{NUMBER} *[\])]"
 _POLYLINE = rf"^\[ *({_PAIR}( *, *{_PAIR})*)? *\]$"
 _VERTEX = rf"{NUMBER}( +{NUMBER}){{1,3}}"
 _LINESTRING = rf"(?i)^(SRID=4326;)?LINESTRING *(Z|M|ZM)? *\( *{_VERTEX}( *, *{_VERTEX})* *\)$"
-_POINT = rf"(?i)^(?:SRID=4326;)?(?P<wkt>POINT *Z?)? *[(\[]? *(?P<a>{NUMBER})[ ,;]+(?P<b>{NUMBER})(?: +{NUMBER})? *[)\]]?$"
+_POINT = (
+    r"(?i)^(?:SRID=4326;)?(?P<wkt>POINT *Z?)? *[(\[]? *"
+    rf"(?P<a>{NUMBER})[ ,;]+(?P<b>{NUMBER})(?: +{NUMBER})? *[)\]]?$"
+)
 
 
 class Lines(NamedTuple):

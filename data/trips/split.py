@@ -46,10 +46,11 @@ def split_log(fixes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     silence_s = np.where(starts, np.inf, _silences_s(fixes))
     cadence_s = np.minimum(np.roll(silence_s, 1), np.roll(silence_s, -1))
     starts |= (silence_s > GAP_S) | ((silence_s > PARKED_S) & (silence_s > 3 * cadence_s))
+    alone = starts & np.append(starts[1:], True)  # between two silences: nothing shows what it did
     starts |= _standing(fixes, starts)
-    first, last = _bounds(starts)
+    first, _ = _bounds(starts)
     moved = np.maximum.reduceat(_distance_m(fixes, first), np.flatnonzero(starts)) > 2 * PARKED_M
-    return starts, ~moved[np.cumsum(starts) - 1] | (first == last)
+    return starts, ~moved[np.cumsum(starts) - 1] & ~alone
 
 
 def _standing(fixes: np.ndarray, starts: np.ndarray) -> np.ndarray:

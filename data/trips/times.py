@@ -17,11 +17,15 @@ from .numbers import extract, or_zero, parse_numbers
 
 CLOCK_ONLY = r"(?i)^\d{1,2}:\d\d(:\d\d([.,]\d+)?)?\s*([ap]\.?m\.?)?$"
 
-_EARLIEST_S, _LATEST_S = 631_152_000, 4_102_444_800  # 1990 and 2100: beyond lie unset clocks and placeholders
+_EARLIEST_S, _LATEST_S = 631_152_000, 4_102_444_800  # 1990 and 2100: unset clocks lie beyond
 _EPOCH_UNITS = {"seconds": 1.0, "milliseconds": 1e3, "microseconds": 1e6, "nanoseconds": 1e9}
 _SPREADSHEET_1970 = 25_569
 _MONTHS = pa.array(["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"])
-_COMPACT = r"^((?:19|20)\d\d)(\d\d)(\d\d)[t _]?(\d\d):?(\d\d)"
+_TIDYING = {
+    r"[\s\pZ]{2,}|[\t\x{a0}\x{202f}]": " ",
+    r"(:\d\d),(\d)": r"\1.\2",
+    r"^((?:19|20)\d\d)(\d\d)(\d\d)[t _]?(\d\d):?(\d\d)": r"\1-\2-\3 \4:\5",
+}
 _WRITTEN = (
     r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
     r"(?P<a>\d{1,4}|[a-z]{3,9})(?:st|nd|rd|th)?(?P<mark>[-/. ]) ?(?P<b>\d{1,2}|[a-z]{3,9})(?:st|nd|rd|th)?"
@@ -41,6 +45,7 @@ class TimeParser:
     """Reads the times of one table, with one order of day and month throughout.
 
     `scan` gives the column again from the top, in case its first dates do not show that order.
+    `false_z` is for local times that claim to be in UTC.
     """
 
     def __init__(
@@ -136,13 +141,15 @@ class TimeParser:
         """The stated offsets, and where the zone is not an unknown abbreviation."""
         size_s = or_zero(parts["offset_h"]) * HOUR_S + or_zero(parts["offset_min"]) * 60
         signed = matches(parts["sign"], ".")
-        named = {"": np.nan, "z": np.nan if self._false_z else 0.0, "utc": 0.0, "gmt": 0.0}
+        named = {"": np.nan, "z": 0.0, "utc": 0.0, "gmt": 0.0}
         for month in (1, 7):  # abbreviations such as CST mean different things in different places
             moment = datetime(2025, month, 1, tzinfo=self._zone)
             named[str(moment.tzname()).lower()] = (moment.utcoffset() or timedelta()).total_seconds()
         index = np.asarray(pc.index_in(parts["zone"], pa.array(list(named))).fill_null(-1))
         by_name = np.array(list(named.values()))[index]
         offset_s = np.where(signed, np.where(matches(parts["sign"], "-"), -size_s, size_s), by_name)
+        if self._false_z:
+            offset_s[offset_s == 0] = np.nan
         return offset_s, np.where(signed, size_s <= 14 * HOUR_S, index >= 0)
 
     def _find_date_order(self) -> str:
@@ -156,10 +163,11 @@ class TimeParser:
             (best, most), *others = valid.most_common()
             rivals = [order for order, count in others if count == most]
             differ = [i for o in rivals for i in np.flatnonzero(np.abs(readings[o] - readings[best]) > 0)[:1]]
+            if best != "ymd":
+                self._check_one_order(readings)
             if differ:
                 example = example or text.filter(dates.open)[int(differ[0])].as_py()
             elif not rivals:
-                self._check_one_order(readings, best)
                 return best
         if example is None:
             return "dmy"  # every order gives the same dates
@@ -168,10 +176,10 @@ class TimeParser:
             "first.\nPass --date-order dmy or --date-order mdy (or ymd)."
         )
 
-    def _check_one_order(self, readings: dict[str, np.ndarray], best: str) -> None:
+    def _check_one_order(self, readings: dict[str, np.ndarray]) -> None:
         day_first, month_first = ~np.isnan(readings["dmy"]), ~np.isnan(readings["mdy"])
         fewer, more = sorted([(day_first & ~month_first).sum(), (month_first & ~day_first).sum()])
-        if best != "ymd" and fewer > more / 10:
+        if fewer > more / 10:
             raise TripsError(
                 f"{self._label} has the day first in some dates and the month first in others.\n"
                 "Export it again in one format, or pass --date-order to set the others aside."
@@ -220,11 +228,7 @@ def _cast_iso(text: pa.Array) -> pa.Array | None:
 
 def _split(text: pa.Array) -> dict[str, pa.Array]:
     text = pc.utf8_lower(text)
-    for pattern, tidy in (
-        (r"[\s\pZ]{2,}|[\t\x{a0}\x{202f}]", " "),
-        (r"(:\d\d),(\d)", r"\1.\2"),
-        (_COMPACT, r"\1-\2-\3 \4:\5"),
-    ):
+    for pattern, tidy in _TIDYING.items():
         if pc.any(pc.match_substring_regex(text, pattern)).as_py():
             text = pc.replace_substring_regex(text, pattern, tidy)
     return extract(text, _WRITTEN)
@@ -239,9 +243,8 @@ def _number_or_month(part: pa.Array) -> np.ndarray:
 def _local_offsets(wall_s: np.ndarray, zone: ZoneInfo) -> tuple[np.ndarray, np.ndarray]:
     """The offsets of local times by the rule of `Clock`, and which lie in a repeated or skipped hour."""
     days, index = np.unique(wall_s // DAY_S, return_inverse=True)
-    ends = np.array(
-        [(_offsets_at(zone, d * DAY_S - 1)[0], _offsets_at(zone, (d + 1) * DAY_S)[1]) for d in days.tolist()]
-    )
+    midnights_s = (days * DAY_S).tolist()
+    ends = np.array([(_offsets_at(zone, s - 1)[0], _offsets_at(zone, s + DAY_S)[1]) for s in midnights_s])
     offset_s, unsure = ends[index, 0], (ends[:, 0] != ends[:, 1])[index]
     if unsure.any():  # on the day of a change, look at each quarter of an hour
         quarters, index = np.unique(wall_s[unsure] // 900, return_inverse=True)
