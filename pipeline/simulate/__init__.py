@@ -1,0 +1,1 @@
+"""Simulated cities, traffic and trips, in which the truth is known."""

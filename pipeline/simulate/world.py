@@ -1,0 +1,95 @@
+"""A map with its true traffic and its drivers."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...data.clock import DAY_S, HOUR_S, Clock
+from ...data.errors import MapError
+from ...data.network import NO_EDGE
+from ...data.roads.read import read_roads
+from ...routing.graph import RoadGraph
+from ...routing.paths import Paths, join_paths
+from ...routing.profiles import constant_costs, costs_at
+from ...routing.router import Router
+from ..loader import predict_costs
+from .demand import Demand
+from .traffic import TrueTraffic, street_numbers
+
+# A quarter of the drivers take the true best route. The rest go by habit: each kind remembers the roads as
+# they are at one hour of a weekday, and likes some streets more than it should.
+_HABIT_HOURS = (3, 13, 21)
+_HABIT_ERROR = 0.25
+_TRIP_NOISE = 0.08
+_MOST_DRAWS = 50
+
+
+class Drives(NamedTuple):
+    """What really happened on some trips."""
+
+    paths: Paths
+    depart_s: np.ndarray  # by trip, in order
+    seconds: np.ndarray  # by entry of `paths.edges`, waiting included
+
+    @property
+    def duration_s(self) -> np.ndarray:
+        return np.add.reduceat(self.seconds, self.paths.first[:-1])
+
+
+class World:
+    """Everything that stays the same from one simulation to the next: it depends only on map and seed."""
+
+    def __init__(self, roads: Any, *, traffic_seed: int = 0) -> None:
+        self.graph = roads if isinstance(roads, RoadGraph) else RoadGraph.build(read_roads(roads))
+        self.network, self.clock = self.graph.network, Clock(self.graph.network.zone)
+        self.traffic = TrueTraffic(self.network, seed=traffic_seed)
+        self.truth = Router(self.graph, predict_costs(self.network, self.traffic)[0])
+
+    @cached_property
+    def _drivers(self) -> list[Router]:
+        random, street = np.random.default_rng([self.traffic.seed, 2]), street_numbers(self.network)
+        drivers, costs = [self.truth], self.truth.costs
+        for hour in _HABIT_HOURS:
+            believed_s = (
+                costs_at(costs, hour * HOUR_S) * random.lognormal(0, _HABIT_ERROR, len(street))[street]
+            )
+            drivers.append(Router(self.graph, constant_costs(believed_s, 2 * costs.turn_s)))
+        return drivers
+
+    def drive(self, demand: Demand, depart_s: np.ndarray, random: np.random.Generator) -> Drives:
+        """One trip for each departure."""
+        week_s = self.clock.week_s(depart_s)
+        paths = self._choose_paths(demand, depart_s, week_s, random)
+        exit_s = self.truth.drive(paths, week_s)[1]
+        seconds = np.diff(exit_s, prepend=0.0)
+        seconds[paths.first[:-1]] = exit_s[paths.first[:-1]]
+
+        pace = self.traffic.day_factors(self.clock.local_s(depart_s) // DAY_S)
+        pace *= random.lognormal(0, _TRIP_NOISE, len(pace))
+        luck = np.where(self.network.edges.signals[paths.edges] > 0, 0.5, 0.2)  # the light is red, or green
+        return Drives(
+            paths, depart_s, seconds * pace[paths.owners()] * random.lognormal(-(luck**2) / 2, luck)
+        )
+
+    def _choose_paths(
+        self, demand: Demand, depart_s: np.ndarray, week_s: np.ndarray, random: np.random.Generator
+    ) -> Paths:
+        """Draw ends and drivers, again and again for the trips that have no path yet."""
+        waiting, parts, served = np.arange(len(depart_s)), [], []
+        for _ in range(_MOST_DRAWS):
+            origins, targets = demand.ends(depart_s[waiting], random)
+            driver = random.integers(len(self._drivers), size=len(waiting))
+            failed = (origins["edge"] == NO_EDGE) | (targets["edge"] == NO_EDGE)
+            for number, router in enumerate(self._drivers):
+                own = np.flatnonzero((driver == number) & ~failed)
+                paths = router.plan(origins[own], targets[own], week_s[waiting[own]])
+                parts.append(paths.take(paths.found))
+                served.append(waiting[own[paths.found]])
+                failed[own[~paths.found]] = True
+            waiting = waiting[failed]
+            if not len(waiting):
+                return join_paths(parts).take(np.argsort(np.concatenate(served)))
+        raise MapError("Too few of the map's roads are joined up to simulate trips on. Use a larger map.")
