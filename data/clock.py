@@ -33,12 +33,15 @@ class Clock:
     def __init__(self, zone: str) -> None:
         self.zone = ZoneInfo(zone)
 
-    def resolve(self, moment: Moment) -> datetime:
-        """A datetime, typed text, or None for now, as an aware time on the map."""
+    def resolve(self, moment: Moment, *, after: datetime | None = None) -> datetime:
+        """A datetime, typed text, or None for now, as an aware time on the map.
+
+        Text without a date means today, or the next such weekday; or its first occurrence past `after`.
+        """
         if moment is None:
             return datetime.now(self.zone).replace(microsecond=0)
         if isinstance(moment, str):
-            moment = self._parse(moment)
+            moment = self._parse(moment, after)
         elif not isinstance(moment, datetime) or moment != moment:  # NaT is a datetime, unequal to itself
             raise InputError(f"{moment!r} is not a time. Pass a datetime, or text such as 'tue 17:45'.")
         if not 1900 < moment.year < 3000:
@@ -62,14 +65,14 @@ class Clock:
         """Instants as wall-clock seconds since Monday 00:00."""
         return (self.local_s(utc_s) + _EPOCH_WEEK_S) % WEEK_S
 
-    def _parse(self, text: str) -> datetime:
+    def _parse(self, text: str, after: datetime | None) -> datetime:
         words = text.strip().lower()
         now = self.resolve(None)
         if words == "now":
             return now
         try:
             typed = _TYPED.fullmatch(words)
-            return _next_occurrence(typed, now) if typed else datetime.fromisoformat(words.upper())
+            return _occurrence(typed, now, after) if typed else datetime.fromisoformat(words.upper())
         except ValueError:
             raise InputError(
                 f"Cannot read the time {text!r}. Write it like 2027-03-02 08:30, 08:30, 'tue 17:45' or now."
@@ -82,8 +85,7 @@ def week_s_of(local: datetime) -> float:
     return whole + local.microsecond / 1e6
 
 
-def _next_occurrence(typed: re.Match[str], now: datetime) -> datetime:
-    """A clock time means today, and a weekday the next such day, today included."""
+def _occurrence(typed: re.Match[str], now: datetime, after: datetime | None) -> datetime:
     hour = int(typed["hour"])
     if typed["half"]:
         if not 1 <= hour <= 12:
@@ -91,11 +93,12 @@ def _next_occurrence(typed: re.Match[str], now: datetime) -> datetime:
         hour = hour % 12 + (12 if typed["half"] == "pm" else 0)
     elif not typed["minute"]:
         raise ValueError("a bare number")
-    days_ahead = 0
-    if typed["day"] == "tomorrow":
-        days_ahead = 1
-    elif typed["day"] not in (None, "today"):
-        (weekday,) = (i for i, name in enumerate(WEEKDAYS) if name.startswith(typed["day"]))
-        days_ahead = (weekday - now.weekday()) % 7
     clock_time = time(hour, int(typed["minute"] or 0), int(typed["second"] or 0))
-    return datetime.combine(now.date() + timedelta(days_ahead), clock_time)
+    if typed["day"] in ("today", "tomorrow"):
+        return datetime.combine(now.date() + timedelta(typed["day"] == "tomorrow"), clock_time)
+    day, period = (after or now).date(), timedelta(1)
+    if typed["day"]:
+        (weekday,) = (i for i, name in enumerate(WEEKDAYS) if name.startswith(typed["day"]))
+        day, period = day + timedelta((weekday - day.weekday()) % 7), timedelta(7)
+    moment = datetime.combine(day, clock_time)
+    return moment + period if after and moment <= after.replace(tzinfo=None) else moment

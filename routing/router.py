@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -31,7 +32,7 @@ from .search import (
 from .summary import SUMMARY, drive_all
 
 ALGORITHMS = ("auto", "astar", "ucs")
-_MID_TRIP_S = 450  # a trip is guided by the regime of the hour in which it mostly runs
+_MID_TRIP_S = 450
 _EDGES_A_PATH = 128  # room to start with; a batch that needs more goes on in a new buffer
 
 
@@ -41,6 +42,7 @@ class Router:
     def __init__(self, graph: RoadGraph, costs: Costs, bounds: Bounds | None = None) -> None:
         self.graph, self.costs = graph, costs
         self.bounds = bounds or build_bounds(graph.network, costs)
+        self._bounded = costs  # what the bounds were made from
         self._guides: dict[int, Guide] = {}
         self._building = threading.Lock()
         self._local = threading.local()
@@ -51,23 +53,23 @@ class Router:
     def with_higher_costs(self, costs: Costs) -> Router:
         """A router for costs that are nowhere lower, and so can share this one's bounds and memory."""
         other = Router.__new__(Router)
-        vars(other).update(vars(self), costs=costs, _bounded=self._bounded)
+        vars(other).update(vars(self), costs=costs)
         return other
 
-    @cached_property
-    def _bounded(self) -> Costs:
-        """The costs that the bounds were made from."""
-        return self.costs
+    def closing(self, closed: np.ndarray) -> Router:
+        """A router on which the edges under this mask cannot be driven."""
+        return self.with_higher_costs(self.costs._replace(low_s=np.where(closed, np.inf, self.costs.low_s)))
 
-    def regime_at(self, week_s: np.ndarray | float) -> np.ndarray:
-        return self.bounds.regime[np.int64((week_s + _MID_TRIP_S) // HOUR_S) % KNOTS]
+    def regimes_at(self, week_s: np.ndarray) -> np.ndarray:
+        return self.bounds.regime[_guiding_hour(week_s).astype(int)]
 
-    def guide(self, algorithm: str, regime: int = 0) -> Guide:
-        """The potentials for an algorithm. Those of a regime are built when first needed, and kept."""
-        if algorithm not in ALGORITHMS:
-            raise InputError(f"Unknown algorithm {algorithm!r}. Choose one of {', '.join(ALGORITHMS)}.")
+    def guide(self, algorithm: str, week_s: float = 0.0) -> Guide:
+        """The potentials for a departure. Those of a regime are built when first needed, and kept."""
         if algorithm != "auto":
+            if algorithm not in ALGORITHMS:
+                raise InputError(f"Unknown algorithm {algorithm!r}. Choose one of {', '.join(ALGORITHMS)}.")
             return self._plain_guides[algorithm]
+        regime = self.bounds.regime.item(int(_guiding_hour(week_s)))
         if regime not in self._guides:
             with self._building:
                 if regime not in self._guides:
@@ -112,11 +114,11 @@ class Router:
         """The fastest path for each origin, its target and its departure."""
         if not len(origins):
             return _empty_paths(0, 0)
-        regimes = self.regime_at(week_s)
+        regimes = self.regimes_at(week_s)
         order = np.lexsort((targets["edge"], regimes))  # neighbours in this order share their memory reads
         parts, (work, goals) = [], self.workspace()
         for chosen in np.split(order, np.flatnonzero(np.diff(regimes[order])) + 1):
-            guide = self.guide(algorithm, int(regimes[chosen[0]]))
+            guide = self.guide(algorithm, week_s[chosen[0]])
             while len(chosen):
                 paths = _empty_paths(len(chosen), len(chosen) * _EDGES_A_PATH + len(work.path))
                 done = _plan_pairs(
@@ -155,6 +157,11 @@ class Router:
         week_s = np.array(week_s, np.float64)
         drive_all(summaries, exit_s, self.graph.network.edges, self.graph.corners, self.costs, paths, week_s)
         return summaries, exit_s
+
+
+def _guiding_hour(week_s: Any) -> Any:
+    """The hour in which a trip mostly runs, for one departure or an array of them."""
+    return (week_s + _MID_TRIP_S) // HOUR_S % KNOTS
 
 
 def _empty_paths(count: int, room: int) -> Paths:

@@ -1,0 +1,200 @@
+"""Commands that ask a model about many trips at once."""
+
+import json
+from collections import Counter
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ...data.errors import InputError
+from ...data.files import write_text
+from ...data.progress import track
+from . import options as shared
+from .options import area_files, check_outputs, open_model, option, parse_point, read_options
+from .printing import distance, duration, moment, say, say_counts, say_json, say_table
+
+_LARGEST_PRINTED = 20  # columns of a matrix
+
+
+def predict(
+    model_file: shared.ModelFile,
+    queries: Annotated[Path, typer.Argument(metavar="QUERIES", help="A table of ends, or of WKT paths.")],
+    out: Annotated[Path, option("--out", "FILE", "The .csv, .parquet or .xlsx table to write.")],
+    columns: shared.Columns = None,
+    date_order: shared.DateOrder = None,
+    timezone: shared.Timezone = None,
+    avoid: shared.Avoid = None,
+    close_ways: shared.CloseWays = None,
+    close_areas: shared.CloseAreas = None,
+    jobs: shared.Jobs = -1,
+    as_json: shared.AsJson = False,
+) -> None:
+    """Add ETAs to a table of trips.
+
+    Rows have origin_lat, origin_lon, dest_lat, dest_lon and depart; or path and depart.
+    """
+    check_outputs([out], [model_file, queries, *area_files(close_areas)])
+    from ...data.tables.write import TableWriter
+    from ..questions.predict import predict_chunks
+
+    model, statuses = open_model(model_file, avoid, close_ways, close_areas), Counter()
+    chunks = predict_chunks(model, queries, read_options(columns, date_order, timezone), jobs)
+    with TableWriter(out) as writer:
+        for chunk in track(chunks, "Predicting"):
+            writer.write(chunk)
+            statuses.update(chunk["status"].value_counts().to_dict())
+    if as_json:
+        say_json({"file": str(out), "rows": statuses.total(), "status": statuses})
+        return
+    say(f"Wrote {statuses.total():,} rows to {out}:")
+    say_counts(dict(statuses.most_common()))
+
+
+def departures(
+    model_file: shared.ModelFile,
+    origin: shared.From,
+    dest: shared.To,
+    start: Annotated[str | None, option("--start", "TIME", "The first departure; now by default.")] = None,
+    end: Annotated[str | None, option("--end", "TIME", "The last; three hours later by default.")] = None,
+    every: Annotated[float, option("--every", "MINUTES", "Between departures.")] = 10,
+    avoid: shared.Avoid = None,
+    close_ways: shared.CloseWays = None,
+    close_areas: shared.CloseAreas = None,
+    out: shared.TableOut = None,
+    picture: shared.Picture = None,
+    as_json: shared.AsJson = False,
+) -> None:
+    """Find the best moment to leave within a window."""
+    check_outputs([out, picture], [model_file, *area_files(close_areas)])
+    from ..questions.departures import as_records
+
+    model = open_model(model_file, avoid, close_ways, close_areas)
+    table = model.departures(parse_point(origin), parse_point(dest), start=start, end=end, every_min=every)
+    if out:
+        from ...data.tables.write import write_table
+
+        write_table(table, out)
+    if picture:
+        from ..pictures.answers import draw_departures
+
+        draw_departures(table, picture)
+    if as_json:
+        say_json(as_records(table))
+        return
+    rows = [("Depart", "ETA", "80% of trips, min", "Distance", "Route", "")]
+    for row in table.to_dict("records"):
+        remarks = ["best"] * row["best"] + ["route changes"] * row["route_changes"]
+        interval = f"{row['eta_low_s'] / 60:.1f} to {row['eta_high_s'] / 60:.1f}"
+        route = f"{row['route']} {row['main_street']}"
+        rows.append(
+            (
+                f"{row['depart']:%a %H:%M}",
+                duration(row["eta_s"]),
+                interval,
+                distance(row["distance_m"]),
+                route,
+                ", ".join(remarks),
+            )
+        )
+    say_table(rows, "<>>><<")
+    best = table[table["best"]].iloc[0]
+    say()
+    say(
+        f"Best: leave {moment(best['depart'])} for {duration(best['eta_s'])}. Worst: {duration(table['eta_s'].max())}."
+    )
+
+
+def matrix(
+    model_file: shared.ModelFile,
+    sources: Annotated[
+        list[str],
+        option("--from", "LAT,LON|FILE", "A point, or a table with lat and lon columns. Repeatable."),
+    ],
+    targets: Annotated[
+        list[str] | None, option("--to", "LAT,LON|FILE", "Likewise; the sources by default.")
+    ] = None,
+    depart: shared.Depart = None,
+    avoid: shared.Avoid = None,
+    close_ways: shared.CloseWays = None,
+    close_areas: shared.CloseAreas = None,
+    out: shared.TableOut = None,
+    jobs: shared.Jobs = -1,
+    as_json: shared.AsJson = False,
+) -> None:
+    """Time the trips from many points to many."""
+    check_outputs([out], [model_file, *sources, *(targets or ()), *area_files(close_areas)])
+    model = open_model(model_file, avoid, close_ways, close_areas)
+    cells = model.matrix(
+        _read_points(sources), _read_points(targets) if targets else None, depart=depart, jobs=jobs
+    )
+    rows, columns = cells.eta_s.shape
+    if out:
+        from ...data.tables.write import write_table
+
+        write_table(cells.to_frame(), out)
+    if as_json:
+        say_json(cells.to_dict())
+    elif out:
+        say(f"Wrote {rows:,} × {columns:,} cells to {out}.")
+    else:
+        say(f"ETA in minutes, leaving {moment(cells.depart)}; a row for each source")
+        shown = cells.eta_s[:, :_LARGEST_PRINTED] / 60
+        body = [
+            [str(i), *(f"{value:.1f}".replace("nan", "-") for value in row)] for i, row in enumerate(shown)
+        ]
+        say_table([["", *map(str, range(shown.shape[1]))], *body], ">" * (shown.shape[1] + 1))
+        if columns > _LARGEST_PRINTED:
+            say(
+                f"These are the first {_LARGEST_PRINTED} of {columns:,} targets. Pass --out FILE or --json for all."
+            )
+
+
+def _read_points(texts: list[str]) -> list[tuple[float, float]]:
+    points = []
+    for text in texts:
+        if Path(text).exists() or "," not in text:
+            from ...data.trips.points import read_points
+
+            points += read_points(text)
+        else:
+            points.append(parse_point(text))
+    return points
+
+
+def isochrone(
+    model_file: shared.ModelFile,
+    origin: Annotated[str | None, option("--from", "LAT,LON", "Drive away from this point.")] = None,
+    dest: Annotated[str | None, option("--to", "LAT,LON", "Drive towards this point.")] = None,
+    minutes: Annotated[str, option("--minutes", "M,M,...", "The time limits.")] = "5,10,15",
+    depart: shared.Depart = None,
+    arrive: shared.Arrive = None,
+    avoid: shared.Avoid = None,
+    close_ways: shared.CloseWays = None,
+    close_areas: shared.CloseAreas = None,
+    geojson: shared.GeoJson = None,
+    picture: shared.Picture = None,
+    as_json: shared.AsJson = False,
+) -> None:
+    """Show where one gets within some minutes, from a point or towards it."""
+    if (origin is None) == (dest is None) or (arrive if origin else depart) is not None:
+        raise InputError("Give either --from, with --depart if you like, or --to, with --arrive.")
+    check_outputs([geojson, picture], [model_file, *area_files(close_areas)])
+    try:
+        limits = [float(text) for text in minutes.split(",")]
+    except ValueError:
+        raise InputError(f"Cannot read --minutes {minutes}. Write it like 5,10,15.") from None
+    model = open_model(model_file, avoid, close_ways, close_areas)
+    when = {"depart": depart} if origin else {"arrive": arrive or "now"}
+    reached = model.isochrone(parse_point(origin or dest or ""), limits, **when)
+    if geojson:
+        write_text(geojson, json.dumps(reached.to_geojson()))
+    if picture:
+        from ..pictures.answers import draw_isochrone
+
+        draw_isochrone(model.network, reached, picture)
+    if as_json:
+        say_json(reached.to_geojson())
+        return
+    say(f"{f'From {origin}, leaving' if origin else f'To {dest}, arriving by'} {moment(reached.time)}")
+    say_table([(f"{band:g} min", f"{reached.area_km2(band):.1f} km²") for band in reached.areas], ">>")

@@ -1,0 +1,126 @@
+"""The `route` command."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from ...data.errors import InputError
+from ...data.files import write_text
+from . import options as shared
+from .options import area_files, check_outputs, open_model, option, parse_point
+from .printing import distance, duration, moment, say, say_json, say_table
+
+if TYPE_CHECKING:
+    from ..route import Route
+
+_SEARCHES = {"ucs": "uniform cost", "astar": "A*, haversine", "auto": "A*, hierarchy (default)"}
+
+
+def route(
+    model_file: shared.ModelFile,
+    origin: shared.From,
+    dest: shared.To,
+    depart: shared.Depart = None,
+    arrive: shared.Arrive = None,
+    confidence: Annotated[
+        float | None, option("--confidence", "P", "Probability of arriving in time.")
+    ] = None,
+    via: Annotated[
+        list[str] | None, option("--via", "LAT,LON[,MINUTES]", "Stop here, and wait so long. Repeatable.")
+    ] = None,
+    avoid: shared.Avoid = None,
+    close_ways: shared.CloseWays = None,
+    close_areas: shared.CloseAreas = None,
+    shortest: Annotated[bool, option("--shortest", None, "Minimise distance, not time.")] = False,
+    alternatives: Annotated[int, option("--alternatives", "N", "Also find up to three other routes.")] = 0,
+    algorithm: Annotated[str, option("--algorithm", "auto|astar|ucs", "All three are exact.")] = "auto",
+    explain: Annotated[
+        bool, option("--explain", None, "Compare the states that each search settles.")
+    ] = False,
+    geojson: shared.GeoJson = None,
+    gpx: Annotated[Path | None, option("--gpx", "FILE", "Write a GPX track.")] = None,
+    picture: shared.Picture = None,
+    as_json: shared.AsJson = False,
+) -> None:
+    """Plan the best route for a departure or an arrival time."""
+    check_outputs([geojson, gpx, picture], [model_file, *area_files(close_areas)])
+    ends, stops = (parse_point(origin), parse_point(dest)), [_parse_stop(text) for text in via or ()]
+    model = open_model(model_file, avoid, close_ways, close_areas)
+    trip = {"via": stops, "prefer": "shortest" if shortest else "fastest"}
+    best = model.route(
+        *ends, depart=depart, arrive=arrive, confidence=confidence, algorithm=algorithm, **trip
+    )
+    others = model.alternatives(best, count=alternatives) if alternatives else []
+    searches = {
+        name: model.route(*ends, depart=best.depart, algorithm=name, **trip) for name in _SEARCHES if explain
+    }
+    settled = {name: sum(leg.settled for leg in each.legs) for name, each in searches.items()}
+    _write_files([best, *others], geojson, gpx, picture)
+
+    if as_json:
+        extras = {"alternatives": [each.to_dict() for each in others]} if alternatives else {}
+        say_json(best.to_dict() | extras | ({"settled": settled} if explain else {}))
+        return
+    _say_route(best, confidence)
+    for number, other in enumerate(others, 1):
+        say(
+            f"Alternative {number}: {duration(other.eta_s)}, {distance(other.distance_m)}, {other.main_street}".strip(
+                ", "
+            )
+        )
+    if explain:
+        say()
+        rows = [
+            (_SEARCHES[name], f"{settled[name]:,}", f"{each.drive_s:.3f}") for name, each in searches.items()
+        ]
+        say_table([("Search", "States settled", "drive_s"), *rows], "<>>")
+
+
+def _parse_stop(text: str) -> tuple[float, float, float]:
+    point, _, minutes = text.rpartition(",") if text.count(",") == 2 else (text, "", "0")
+    try:
+        wait_s = 60 * float(minutes)
+    except ValueError:
+        raise InputError(f"Cannot read the wait in --via {text}. Write it as LAT,LON,MINUTES.") from None
+    return *parse_point(point), wait_s
+
+
+def _write_files(routes: list[Route], geojson: Path | None, gpx: Path | None, picture: Path | None) -> None:
+    if geojson or gpx:
+        from ..route_files import routes_geojson, routes_gpx
+
+        if geojson:
+            write_text(geojson, json.dumps(routes_geojson(routes)))
+        if gpx:
+            write_text(gpx, routes_gpx(routes))
+    if picture:
+        from ..pictures.answers import draw_routes
+
+        draw_routes(routes, picture)
+
+
+def _say_route(route: Route, confidence: float | None) -> None:
+    from ..steps import steps_of
+
+    say(
+        f"ETA       {duration(route.eta_s)} (80% of trips: {duration(route.eta_low_s)} to {duration(route.eta_high_s)})"
+    )
+    say(f"Depart    {moment(route.depart)}")
+    say(f"Arrive    {moment(route.arrive)}")
+    if confidence:
+        say(f"          {confidence:.0%} of trips take at most {duration(route.within_s(confidence))}")
+    say(f"Distance  {distance(route.distance_m)}")
+    say(f"Road cost {duration(route.drive_s)}")
+    say()
+    rows = []
+    for number, leg in enumerate(route.legs, 1):
+        for step in steps_of(route.graph, leg):
+            rows.append(
+                (step.turn, step.street or "(unnamed road)", distance(step.distance_m), duration(step.eta_s))
+            )
+        if number < len(route.legs):
+            rows.append(("stop", f"via point {number}", "", duration(leg.wait_s)))
+    say_table(rows, "<<>>")
+    say()

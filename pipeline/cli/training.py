@@ -1,0 +1,94 @@
+"""Commands that make a model and describe it."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from ...data.errors import InputError
+from . import options as shared
+from .options import check_outputs, open_model, option, read_options
+from .printing import say, say_json, say_reading
+
+
+def train(
+    trips: shared.TripFiles,
+    out: Annotated[Path, option("--out", "MODEL", "The model file to write.")],
+    map_file: Annotated[Path | None, option("--map", "FILE", "Roads, as .osm.pbf, .osm or GraphML.")] = None,
+    place: Annotated[
+        str | None, option("--place", "NAME", "Download the roads of this place instead.")
+    ] = None,
+    columns: shared.Columns = None,
+    date_order: shared.DateOrder = None,
+    timezone: shared.Timezone = None,
+    duration_unit: shared.DurationUnit = None,
+    fix_interval: shared.FixInterval = 15.0,
+    rejects: shared.Rejects = None,
+    half_life: Annotated[float | None, option("--half-life", "DAYS", "Trips this old count half.")] = None,
+    work_dir: Annotated[
+        Path | None, option("--work-dir", "DIR", "Keep snapping and matching for later runs.")
+    ] = None,
+    jobs: shared.Jobs = -1,
+    scheduler: Annotated[str | None, option("--scheduler", "ADDRESS", "Run on this Dask cluster.")] = None,
+    seed: Annotated[int, option("--seed", "N", "The same input and seed give the same model.")] = 0,
+    as_json: shared.AsJson = False,
+) -> None:
+    """Learn road costs and ETAs from trips."""
+    if (map_file is None) == (place is None):
+        raise InputError("Say where the roads come from: either --map FILE or --place NAME.")
+    check_outputs([out, rejects], [*trips, map_file])
+    reading = read_options(columns, date_order, timezone, duration_unit, fix_interval)
+    from ..training.train import train
+
+    if place is not None:
+        from ...data.roads.place import download_place
+
+        map_file = download_place(place)
+    model = train(
+        map_file,
+        trips,
+        seed=seed,
+        read_options=reading,
+        rejects=rejects,
+        jobs=jobs,
+        scheduler=scheduler,
+        work_dir=work_dir,
+        half_life_days=half_life,
+    )
+    model.save(out)
+    _say_model(out, model.info(), as_json)
+
+
+def info(model_file: shared.ModelFile, as_json: shared.AsJson = False) -> None:
+    """Show what a model was trained on, and how much of the map its trips cover."""
+    _say_model(model_file, open_model(model_file).info(), as_json)
+
+
+def _say_model(path: Path, facts: dict[str, Any], as_json: bool) -> None:
+    from ..modelfile.container import FORMAT_VERSION
+
+    size = path.stat().st_size
+    if as_json:
+        say_json({"file": str(path), "size_bytes": size, "format_version": FORMAT_VERSION} | facts)
+        return
+    if "trips" in facts:
+        say_reading(facts["trips"])
+        say()
+    roads, covered, fifo = facts["map"], facts["coverage"], facts["fifo"]
+    say(f"Model     {path} ({size / 1e6:.1f} MB, format {FORMAT_VERSION}, {facts['regressor']})")
+    if facts["period"]:
+        first, last = (time[:16].replace("T", " ") for time in facts["period"])
+        say(f"Trips     {facts['trips_used']:,}, from {first} to {last}")
+    say(
+        f"Map       {roads['junctions']:,} junctions, {roads['edges']:,} directed edges, "
+        f"{roads['banned_turns']:,} banned turns, {roads['zone']}"
+    )
+    say(
+        f"Coverage  {covered['driven']:.0%} of {roads['length_km']:,.0f} km driven, "
+        f"{covered['driven_ten_times']:.0%} by ten trips or more; {covered['main_roads_driven']:.0%} of main roads"
+    )
+    if fifo["repaired_edges"]:
+        say(
+            f"FIFO      {fifo['repaired_edges']:,} edges repaired, by at most {fifo['largest_repair_s']:.0f} s "
+            f"on {fifo['largest_repair_edge']}"
+        )
+    else:
+        say("FIFO      no cost needed repair")

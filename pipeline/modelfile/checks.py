@@ -1,0 +1,131 @@
+"""Proof that a file's arrays are safe for kernels, which do not check bounds.
+
+The checksum catches accidents. These checks hold for a file that was altered and given a new checksum.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import numpy as np
+
+from ...data.network import ROAD_CLASSES
+from ...models.calibration import Calibration, is_sound
+from ...routing.hierarchy import ROOT
+from ...routing.profiles import KNOTS
+from ...routing.turns import TURN_CLASSES
+
+_ANY = None
+_LARGE = 1e30
+Rule = tuple[str, tuple[int, ...], tuple[float, float] | None]  # dtype, shape, least and greatest value
+
+
+def first_fault(
+    header: dict[str, Any], arrays: dict[str, np.ndarray], calibrations: Iterable[Calibration]
+) -> str:
+    """What is wrong with a model's contents, or "" if nothing is."""
+    ZoneInfo(header["zone"])
+    if not (isinstance(header["facts"], dict) and isinstance(header["has_osm_nodes"], bool)):
+        return "its header is malformed"
+    if not (isinstance(header["names"], list) and set(map(type, header["names"])) == {str}):
+        return "its street names are malformed"
+    for name, (dtype, shape, span) in _rules(arrays, len(header["names"])).items():
+        array = arrays[name]
+        if array.dtype != np.dtype(dtype) or array.shape != shape:
+            return f"{name} has the wrong type or size"
+        if span and array.size and not span[0] <= array.min() <= array.max() <= span[1]:
+            return f"{name} has values out of range"
+        if name.endswith(".first") and np.diff(array).min(initial=2) < (2 if name == "shapes.first" else 0):
+            return f"{name} is out of order"
+    if np.diff(arrays["edges.tail"]).min(initial=0) < 0 or arrays["grid.frame"][2:].min() <= 0:
+        return "its edges are out of order"
+    if not _is_hierarchy(arrays):
+        return "its hierarchy does not fit its roads"
+    return "" if all(map(is_sound, calibrations)) else "its calibration is malformed"
+
+
+def _rules(arrays: dict[str, np.ndarray], names: int) -> dict[str, Rule]:
+    junctions, edges, points, states, arcs, entries, links, banned, regimes = (
+        len(arrays[name])
+        for name in (
+            *("junctions.lat", "edges.tail", "shapes.lat", "turns.edge", "turns.next_state"),
+            *("grid.edge", "hierarchy.above", "bans.edges", "bounds.ratio"),
+        )
+    )
+    rows, columns = arrays["grid.frame"][4:].clip(1, 2**31).astype(int)
+    a_junction, an_edge, a_cost = (0, junctions - 1), (0, edges - 1), (0, _LARGE)
+    return {
+        "junctions.osm_id": ("i8", (junctions,), _ANY),
+        "junctions.lat": ("f8", (junctions,), (-90, 90)),
+        "junctions.lon": ("f8", (junctions,), (-180, 180)),
+        "junctions.signal": ("?", (junctions,), _ANY),
+        "junctions.barrier": ("?", (junctions,), _ANY),
+        "edges.tail": ("i4", (max(edges, 1),), a_junction),
+        "edges.head": ("i4", (edges,), a_junction),
+        "edges.twin": ("i4", (edges,), (-1, edges - 1)),
+        "edges.length_m": ("f8", (edges,), (1e-9, _LARGE)),
+        "edges.speed_limit_kph": ("f4", (edges,), (1e-9, _LARGE)),
+        "edges.road_class": ("u1", (edges,), (0, len(ROAD_CLASSES) - 1)),
+        "edges.flags": ("u1", (edges,), _ANY),
+        "edges.lanes": ("u1", (edges,), _ANY),
+        "edges.signals": ("u1", (edges,), _ANY),
+        "edges.way_id": ("i8", (edges,), _ANY),
+        "edges.name": ("i4", (edges,), (0, names - 1)),
+        "shapes.first": ("i4", (edges + 1,), (0, points)),
+        "shapes.lat": ("f8", (points,), (-90, 90)),
+        "shapes.lon": ("f8", (points,), (-180, 180)),
+        "shapes.osm_id": ("i8", (points,), _ANY),
+        "shapes.fraction": ("f4", (points,), (0, 1)),
+        "bans.first": ("i4", (len(arrays["bans.first"]),), (0, banned)),
+        "bans.edges": ("i4", (banned,), an_edge),
+        "grid.frame": ("f8", (6,), (-180, 2**31)),
+        "grid.first": ("i4", (rows * columns + 1,), (0, entries)),
+        "grid.edge": ("i4", (entries,), an_edge),
+        "grid.point": ("i4", (entries,), (0, points - 2)),
+        "corners.start_deg": ("f4", (edges,), (-181, 181)),
+        "corners.end_deg": ("f4", (edges,), (-181, 181)),
+        "corners.crossing": ("u1", (edges,), (0, 2)),
+        "corners.circling": ("?", (edges,), _ANY),
+        "turns.edge": ("i4", (max(states, edges),), an_edge),
+        "turns.junction": ("i4", (states,), a_junction),
+        "turns.first": ("i4", (states + 1,), (0, arcs)),
+        "turns.next_state": ("i4", (arcs,), (0, states - 1)),
+        "turns.turn_class": ("u1", (arcs,), (0, len(TURN_CLASSES) - 1)),
+        "connected": ("?", (edges,), _ANY),
+        "hierarchy.rank": ("i4", (junctions,), a_junction),
+        "hierarchy.parent": ("i4", (junctions,), (ROOT, junctions - 1)),
+        "hierarchy.first": ("i4", (junctions + 1,), (0, links)),
+        "hierarchy.above": ("i4", (links,), a_junction),
+        "costs.low_s": ("f4", (edges,), (0, np.inf)),
+        "costs.step_s": ("f4", (edges,), (0, 10)),
+        "costs.levels": ("u2", (KNOTS, edges), _ANY),
+        "costs.turn_s": ("f8", (len(TURN_CLASSES),), a_cost),
+        "bounds.regime": ("i8", (KNOTS,), (0, regimes - 1)),
+        "bounds.level": ("f8", (KNOTS,), (1, _LARGE)),
+        "bounds.ratio": ("f8", (regimes, KNOTS), a_cost),
+        "bounds.straight_line": ("f8", (2,), a_cost),
+        "trips_by_edge": ("i4", (edges,), _ANY),
+    }
+
+
+def _is_hierarchy(arrays: dict[str, np.ndarray]) -> bool:
+    """Links rise, each edge has a link, and a rank's parent inherits all its other links."""
+    rank, parent, first, above = (
+        arrays[f"hierarchy.{name}"] for name in ("rank", "parent", "first", "above")
+    )
+    degree = np.diff(first)
+    if degree.sum() != len(above):
+        return False
+    low = np.repeat(np.arange(len(rank)), degree)
+    links = np.r_[low << 32 | above, np.iinfo(np.int64).max]
+    lowest = np.where(degree > 0, np.r_[above, ROOT][first[:-1]], ROOT)
+    if (above <= low).any() or (np.diff(links) <= 0).any() or (parent != lowest).any():
+        return False
+
+    def are_linked(one: np.ndarray, other: np.ndarray) -> bool:
+        wanted = (np.minimum(one, other).astype(np.int64) << 32 | np.maximum(one, other))[one != other]
+        return bool((links[np.searchsorted(links, wanted)] == wanted).all())
+
+    return are_linked(parent[low], above) and are_linked(
+        rank[arrays["edges.tail"]], rank[arrays["edges.head"]]
+    )

@@ -1,0 +1,1 @@
+"""Pictures of routes, isochrones and departures."""

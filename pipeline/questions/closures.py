@@ -1,0 +1,81 @@
+"""Which edges a user's closures cover."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from ...data.errors import InputError
+from ...data.network import ROAD_CLASSES, TOLL, RoadNetwork
+
+AVOIDABLE = ("tolls", "motorways", "ferries")
+
+
+def closed_edges(
+    network: RoadNetwork, kinds: Iterable[str], ways: Iterable[int], areas: Iterable[Any]
+) -> np.ndarray:
+    """A mask of edges. An area is a list of (lat, lon) corners, or a GeoJSON or Shapely polygon (lon first)."""
+    edges, closed = network.edges, np.zeros(network.edge_count, bool)
+    for kind in kinds:
+        if kind == "tolls":
+            closed |= edges.flags & TOLL != 0
+        elif kind == "motorways":
+            closed |= edges.road_class <= ROAD_CLASSES.index("motorway_link")
+        elif kind == "ferries":
+            closed |= edges.road_class == ROAD_CLASSES.index("ferry")
+        else:
+            raise InputError(f"Cannot avoid {kind!r}. Choose among {', '.join(AVOIDABLE)}.")
+    for way in ways:
+        of_way = edges.way_id == int(way)
+        if not of_way.any():
+            raise InputError(
+                f"Way {way} is not a drivable road of this map, so it cannot be closed. Check the id."
+            )
+        closed |= of_way
+    for area in areas:
+        closed[_edges_in(network, area)] = True
+    return closed
+
+
+def _edges_in(network: RoadNetwork, area: Any) -> np.ndarray:
+    import shapely
+
+    polygon, shapes = _as_polygon(area), network.shapes
+    west, south, east, north = polygon.bounds
+    if not polygon.intersects(shapely.box(*np.array(network.bounds)[[1, 0, 3, 2]])):
+        raise InputError(
+            f"The closed area, from {south:.4f},{west:.4f} to {north:.4f},{east:.4f}, is off the map. "
+            "Corners are lat,lon, but GeoJSON and Shapely put the longitude first."
+        )
+    near = np.ones(network.edge_count, bool)
+    for values, least, most in ((shapes.lat, south, north), (shapes.lon, west, east)):
+        near &= np.maximum.reduceat(values, shapes.first[:-1]) >= least
+        near &= np.minimum.reduceat(values, shapes.first[:-1]) <= most
+    counts = np.diff(shapes.first)
+    points, candidates = np.repeat(near, counts), np.flatnonzero(near)
+    if not len(candidates):
+        return candidates
+    owners = np.repeat(np.arange(len(candidates)), counts[near])
+    lines = shapely.linestrings(shapes.lon[points], shapes.lat[points], indices=owners)
+    shapely.prepare(polygon)
+    return candidates[shapely.intersects(polygon, lines)]
+
+
+def _as_polygon(area: Any) -> Any:
+    import shapely
+    from shapely.errors import ShapelyError
+    from shapely.geometry import shape
+
+    try:
+        if isinstance(area, dict) and area.get("type") == "FeatureCollection":
+            return shapely.union_all([_as_polygon(feature) for feature in area["features"]])
+        if isinstance(area, dict) or hasattr(area, "__geo_interface__"):
+            polygon = shape(area)
+        else:
+            polygon = shapely.Polygon([(lon, lat) for lat, lon in area])
+        polygon = shapely.make_valid(polygon)
+    except (ShapelyError, ValueError, TypeError, KeyError, AttributeError):
+        polygon = None
+    if polygon is None or not polygon.area > 0:
+        raise InputError("A closed area must be a polygon: three or more (lat, lon) corners, or GeoJSON.")
+    return polygon

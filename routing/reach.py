@@ -1,0 +1,82 @@
+"""All the road within a time of one position, driving from it or towards it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .goals import NONE, junction_at, new_goals
+from .profiles import costs_at
+from .router import Router
+from .search import SEEDED, depart_from, search
+
+
+class Spans(NamedTuple):
+    """Stretches of road. Time changes evenly from `near_s` at fraction `near` to `far_s` at fraction `far`."""
+
+    edge: np.ndarray
+    near: np.ndarray
+    far: np.ndarray
+    near_s: np.ndarray
+    far_s: np.ndarray
+
+
+def reach(router: Router, position: np.record, week_s: float, horizon_s: float, *, towards: bool) -> Spans:
+    """The stretches whose near end is within the horizon. `week_s` is the time at `position`."""
+    graph, costs, work = router.graph, router.costs, router.workspace()[0]
+    turns = graph.reversed_turns if towards else graph.turns
+    goals = new_goals(graph.network.junction_count, 0)
+    depart_from(graph.streets, costs, work, goals, position, week_s)
+    if towards:
+        states, shares = _ways_in(router, position)
+        work.seeds["state"][: len(states)], work.seeds["share"][: len(states)] = states, shares
+        work.counts[SEEDED] = len(states)
+    search(
+        turns,
+        graph.network.junctions,
+        costs,
+        router.guide("ucs"),
+        work,
+        goals,
+        week_s,
+        0.0,
+        horizon_s,
+        towards,
+    )
+
+    enter_s, exit_s = work.labels["enter_s"], work.labels["exit_s"]
+    seeds = work.seeds[: work.counts[SEEDED]]
+    seeds = seeds[enter_s[seeds["state"]] == 0]
+    near_s = np.where(enter_s < horizon_s, enter_s, np.inf)
+    far_s = exit_s.copy()
+    # A seed's label covers only part of its edge. The rest is reached, if at all, by coming round.
+    for state in seeds["state"]:
+        arcs = np.flatnonzero(turns.next_state == state)
+        before = np.searchsorted(turns.first, arcs, side="right") - 1
+        again_s = (exit_s[before] + costs.turn_s[turns.turn_class[arcs]])[enter_s[before] < horizon_s]
+        near_s[state] = again_s.min(initial=np.inf)
+        far_s[state] = near_s[state] + costs_at(costs, week_s)[turns.edge[state]]
+
+    whole = np.flatnonzero((near_s < horizon_s) & (far_s < np.inf))
+    state = np.r_[seeds["state"], whole]
+    near, far = np.r_[1 - seeds["share"], np.zeros(len(whole))], np.ones(len(state))
+    spans = Spans(
+        turns.edge[state],
+        *((1 - near, 1 - far) if towards else (near, far)),
+        np.r_[np.zeros(len(seeds)), near_s[whole]],
+        np.r_[exit_s[seeds["state"]], far_s[whole]],
+    )
+    # A trip can end in any of an edge's states, but starts only in the first.
+    usable = graph.connected[spans.edge] & (state < graph.network.edge_count if towards else True)
+    return Spans(*(field[usable] for field in spans))
+
+
+def _ways_in(router: Router, position: np.record) -> tuple[np.ndarray, np.ndarray]:
+    """The states in which a trip can end at a position, and the share of each that it drives."""
+    edges, turns = router.graph.network.edges, router.graph.turns
+    junction = junction_at(edges, position)
+    if junction != NONE:
+        states = np.flatnonzero(turns.junction == junction)
+        return states, np.ones(len(states))
+    edge, fraction = position["edge"], position["fraction"]
+    states = np.flatnonzero((turns.edge == edge) | (turns.edge == edges.twin[edge]))
+    return states, np.where(turns.edge[states] == edge, fraction, 1 - fraction)
