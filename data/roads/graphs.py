@@ -55,6 +55,12 @@ def read_graph(graph: nx.MultiDiGraph) -> RoadNetwork:
     return build_network(ways, nodes, has_osm_nodes=not is_simplified)
 
 
+def edge_rules(data: Mapping[str, Any], *, two_way: bool) -> tuple[int, Direction] | None:
+    """An edge's road class, and how cars may drive it. None if they may not."""
+    attributes = tuple((key, attribute_values(data[key])) for key in _rule_keys(tuple(data)))
+    return _merged_rules(attributes, two_way, attribute_values(data.get("reversed")) == ("yes",))
+
+
 def _node_ids(graph: nx.MultiDiGraph) -> dict[Hashable, int]:
     ids = {}
     for node in graph:
@@ -77,18 +83,10 @@ def _node_rules(data: Mapping[str, Any]) -> NodeRules:
 
 def _roads(graph: nx.MultiDiGraph, lines: Lines, node_id: Mapping[Hashable, int]) -> Iterator[_Road]:
     edges, first = list(graph.edges(data=True)), lines.first.tolist()
-    keys = {key for *_, data in edges for key in data}
-    keys = sorted(key for key in keys if WAY_KEY.fullmatch(str(key)) and not key.startswith("oneway"))
     ways = [(way_ids(data) or [0])[0] for *_, data in edges]
-
-    def drive(edge: int, two_way: bool) -> tuple[int, Direction] | None:
-        data = edges[edge][2]
-        attributes = tuple((key, attribute_values(data[key])) for key in keys if key in data)
-        return _edge_rules(attributes, two_way, attribute_values(data.get("reversed")) == ("yes",))
-
     for edge, twin in _opposite_pairs(edges, ways, lines):
-        forward = drive(edge, twin is not None)
-        backward = None if twin is None else drive(twin, True)
+        forward = edge_rules(edges[edge][2], two_way=twin is not None)
+        backward = None if twin is None else edge_rules(edges[twin][2], two_way=True)
         if either := forward or backward:
             u, v, data = edges[edge]
             rules = WayRules(either[0], forward and forward[1], backward and backward[1])
@@ -111,9 +109,14 @@ def _opposite_pairs(edges: list[Any], ways: list[int], lines: Lines) -> Iterator
     yield from ((edge, None) for unpaired in waiting.values() for edge in unpaired)
 
 
+@functools.lru_cache(maxsize=1 << 10)
+def _rule_keys(keys: tuple[str, ...]) -> list[str]:
+    return [key for key in keys if WAY_KEY.fullmatch(str(key)) and not key.startswith("oneway")]
+
+
 @functools.lru_cache(maxsize=1 << 14)
-def _edge_rules(attributes: _Attributes, two_way: bool, against_way: bool) -> tuple[int, Direction] | None:
-    """An edge's class and direction. It may be several ways merged: a car must get through them all."""
+def _merged_rules(attributes: _Attributes, two_way: bool, against_way: bool) -> tuple[int, Direction] | None:
+    """An edge may be several ways merged: a car must get through them all."""
     lists = {"highway": ("unclassified",)} | {key: values for key, values in attributes if values}
     tags = {key: ";".join(values) for key, values in lists.items()}
     tags["oneway"] = "no" if two_way else "-1" if against_way else "yes"

@@ -101,7 +101,8 @@ def _geometries(values: list[Any]) -> np.ndarray:
     lines = np.array([value if isinstance(value, shapely.Geometry) else None for value in values], object)
     written = [index for index, value in enumerate(values) if isinstance(value, str) and _text_values(value)]
     try:
-        lines[written] = shapely.from_wkt(np.array([values[index] for index in written], object))
+        with np.errstate(all="ignore"):  # coordinates that are no numbers are refused further on
+            lines[written] = shapely.from_wkt(np.array([values[index] for index in written], object))
     except (ShapelyError, NotImplementedError) as error:
         raise MapError(f"An edge's geometry cannot be read ({error}). Save the graph again.") from None
     if (shapely.get_type_id(lines) > shapely.GeometryType.LINESTRING).any():

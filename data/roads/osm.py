@@ -5,11 +5,13 @@ and locates the nodes in C++, and writes what is left as OPL, a line of text for
 parsed in bulk. OPL escapes spaces, commas and equals signs as `%hex%`, so splitting at them is safe.
 """
 
+import ctypes
 import functools
 import io
 import re
 import tempfile
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -52,12 +54,12 @@ def read_osm(file: MapFile) -> RoadNetwork:
         try:
             _select_roads(source, selection, file.located_ways)
             ways = _locate_new_nodes(_parse_ways(_lines(selection, "w", file.deleted)), source)
-        except (RuntimeError, ValueError, osmium.InvalidLocationError) as error:
+            nodes = dict(_parse_nodes(_lines(selection, "n", file.deleted)))
+            restrictions = list(_parse_restrictions(_lines(selection, "r", file.deleted)))
+        except (RuntimeError, ValueError, IndexError, osmium.InvalidLocationError) as error:
             raise MapError(
                 f"The file is cut off, damaged or not OSM data ({error}). Fetch it again."
             ) from None
-        nodes = dict(_parse_nodes(_lines(selection, "n", file.deleted)))
-        restrictions = list(_parse_restrictions(_lines(selection, "r", file.deleted)))
     return build_network(ways, nodes, restrictions)
 
 
@@ -66,7 +68,7 @@ def _select_roads(source: File, selection: Path, located_ways: bool) -> None:
     locations.ignore_errors()
     roads = [("highway", name) for name in HIGHWAYS] + [("route", name) for name in FERRY_ROUTES]
     turns = [("type", "restriction"), *(("type", f"restriction:{vehicle}") for vehicle in VEHICLES)]
-    with osmium.SimpleWriter(File(str(selection), _OPL)) as writer:
+    with _opl_writer(selection) as writer:
         with Reader(source, NODE) as reader:
             osmium.apply(reader, locations, KeyFilter("barrier", "highway"), writer)
         with Reader(source, WAY | RELATION) as reader:
@@ -74,6 +76,18 @@ def _select_roads(source: File, selection: Path, located_ways: bool) -> None:
             locations.apply_nodes_to_ways = not (located_ways or "LocationsOnWays" in features)
             wanted = TagFilter(*roads).enable_for(WAY), TagFilter(*turns).enable_for(RELATION)
             osmium.apply(reader, *wanted, locations, writer)
+
+
+@contextmanager
+def _opl_writer(path: Path) -> Iterator[osmium.SimpleWriter]:
+    writer = osmium.SimpleWriter(File(str(path), _OPL))
+    try:
+        with writer:
+            yield writer
+    except BaseException:
+        # The destructor of a writer that has failed aborts the process, so it must never run.
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(writer))
+        raise
 
 
 def _lines(selection: Path, letter: str, deleted: frozenset[str]) -> Iterator[tuple[int, str, str]]:

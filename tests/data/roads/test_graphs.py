@@ -116,6 +116,7 @@ def changed(change):
         (two_nodes().to_undirected(), "undirected"),
         (two_nodes(highway="footway"), "no roads"),
         (two_nodes(geometry="LINESTRING (1"), "geometry"),
+        (two_nodes(geometry="LINESTRING (1 1, nan 1e400, 2 2)"), "do not fit"),
         (two_nodes(geometry=shapely.box(0, 0, 1, 1)), "single line"),
         (nx.relabel_nodes(two_nodes(), {1: "depot"}), "'depot'"),
         (nx.relabel_nodes(two_nodes(), {1: 1 << 63}), "64-bit"),

@@ -131,6 +131,21 @@ def test_a_pbf_cut_anywhere_before_its_relations_is_refused(read, pbf):
             read(pbf[:size])
 
 
+@pytest.mark.parametrize("broken", [b"bloc\xf0", b"b\xf7\xbf\xbf\xbf"])
+def test_a_pbf_whose_text_is_not_unicode(read, tmp_path, broken):
+    read(XML)
+    with osmium.SimpleWriter(osmium.io.File(str(tmp_path / "map.pbf"), "pbf,pbf_compression=none")) as writer:
+        osmium.apply(tmp_path / "map.osm", writer)
+    with pytest.raises(MapError, match="damaged"):
+        read((tmp_path / "map.pbf").read_bytes().replace(b"block", broken))
+
+
+def test_a_node_off_the_globe_does_not_abort_the_process(read):
+    for _ in range(50):  # whether osmium's writer notices before it is closed depends on its threads
+        with pytest.raises(MapError, match="invalid location"):
+            read(XML.replace('lat="41.16', 'lat="141.16'))
+
+
 def test_a_missing_file_a_folder_and_another_object(tmp_path):
     for source in (tmp_path / "absent.osm.pbf", tmp_path, "https://localhost/map.osm.pbf"):
         with pytest.raises(MapError, match="Cannot open"):
