@@ -1,0 +1,1 @@
+"""Handing a model's costs to other tools."""
