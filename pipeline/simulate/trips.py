@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,7 +12,7 @@ import pandas as pd
 
 from ...data.clock import Moment
 from ...data.errors import InputError
-from ...data.files import StrPath
+from ...data.files import StrPath, check_output
 from ...data.geometry import DEGREE_M
 from ...data.network import RoadNetwork
 from ...data.progress import track
@@ -67,6 +68,7 @@ def simulate(
 
     if out is None:
         return pd.concat(tables(), ignore_index=True)
+    check_output(out, [roads] if isinstance(roads, str | os.PathLike) else [])
     with TableWriter(out) as writer:
         for table in tables():
             writer.write(table)
