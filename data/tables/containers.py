@@ -115,9 +115,11 @@ def _tables_in_zip(name: str, open_bytes: Opener, known: KnownName, depth: int) 
 @contextmanager
 def _open_gzip(name: str, open_bytes: Opener) -> Iterator[Any]:
     class Checked(gzip.GzipFile):  # gzip does not state its size in advance
-        def read1(self, size: int = -1) -> bytes:
+        def read(self, size: int | None = -1) -> bytes:
             check_unpacked_size(name, packed.tell(), self.tell())
-            return super().read1(size)
+            return super().read(size)
+
+        read1 = read
 
     with open_bytes() as packed, Checked(fileobj=packed, mode="rb") as unpacked:
         yield unpacked

@@ -2,6 +2,8 @@
 
 import csv
 import io
+import math
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from itertools import islice
@@ -29,10 +31,11 @@ from .table import (
 
 MAX_LINE_CHARS = 16 << 20
 _BLOCK_CHARS = 4 << 20
-_HEAD_BYTES = 1 << 20
+_SAMPLE_BYTES = 1 << 20
 _MAX_LINES_IN_ROW = 50  # a quote that stays open for longer is a stray one
 _DELIMITERS = "\t;|, "  # commas and spaces also occur inside values, so they come last
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252", "cp1251", "gb18030"]
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1251", "gb18030"]  # of two that fit equally, the earlier
+_BINARY = re.compile(r"[\x01-\x08]|\0.\0")
 
 Opener = Callable[[], AbstractContextManager[IO[bytes]]]
 
@@ -47,18 +50,17 @@ class _Dialect(NamedTuple):
 
 def delimited_table(name: str, open_bytes: Opener, known: KnownName) -> Table:
     with open_bytes() as stream:
-        head = stream.read(_HEAD_BYTES)
-    if len(head) == _HEAD_BYTES and b"\n" in head:
-        head = head[: (head.rindex(b"\n") + 1) // 2 * 2]  # whole characters, in UTF-16 too
-    detected = charset_normalizer.from_bytes(head, cp_isolation=_ENCODINGS, threshold=1.0).best()
-    if detected is None or "\0" in str(detected)[:1000]:
+        encoding = _find_encoding(stream)
+    with open_bytes() as stream:
+        head = stream.read(_SAMPLE_BYTES).decode(encoding, "replace").removeprefix("\ufeff")
+    if len(_BINARY.findall(head[:2000])) > 5:
         raise TripsError(f"{name} is not a table. Give CSV, TSV, Parquet, xlsx or GPX.")
-    lines = list(islice(io.StringIO(str(detected), newline=None), HEAD_ROWS))
+    lines = list(islice(io.StringIO(head, newline=None), HEAD_ROWS))
     dialect = _find_dialect(lines, known)
 
     def read(positions: Sequence[int]) -> Iterator[Batch]:
         with open_bytes() as stream:
-            text = io.TextIOWrapper(stream, detected.encoding, errors="backslashreplace")
+            text = io.TextIOWrapper(stream, encoding, errors="backslashreplace")
             line = dialect.header.rows_above_data + 1
             for _ in range(line - 1):
                 _read_line(name, text)
@@ -67,6 +69,17 @@ def delimited_table(name: str, open_bytes: Opener, known: KnownName) -> Table:
                 line += block.count("\n")
 
     return Table(name, dialect.header.columns, read)
+
+
+def _find_encoding(stream: IO[bytes]) -> str:
+    """Judge by the first megabyte that is not plain ASCII, which every candidate reads alike."""
+    while (sample := stream.read(_SAMPLE_BYTES)) and sample.isascii():
+        pass
+    if len(sample) == _SAMPLE_BYTES:  # end on a whole character, in UTF-16 too
+        sample = sample[: (sample.rfind(b"\n") + 1) // 2 * 2]
+    fits = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS, threshold=math.inf)
+    mess = {name: round(fit.chaos, 1) for fit in fits for name in fit.could_be_from_charset}
+    return "utf_8" if "utf_8" in mess else min(_ENCODINGS, key=lambda name: mess.get(name, math.inf))
 
 
 def _find_dialect(lines: list[str], known: KnownName) -> _Dialect:

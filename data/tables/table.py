@@ -23,6 +23,7 @@ pc: Any = pyarrow.compute  # its functions are generated on import, so type chec
 
 KnownName = Callable[[str], bool]
 
+_PADDING = " \t\r\n\0\u00a0\u200b\u202f\u3000\ufeff"
 _VALUE = re.compile(r"\s*[-+]?\d+[-.,/:]\d")
 
 
@@ -113,7 +114,7 @@ def as_text(column: pa.Array) -> pa.Array:
     """Any column as trimmed text, with "" for what is missing."""
     if pa.types.is_nested(column.type):
         column = pa.array([None if value is None else str(value) for value in column.to_pylist()])
-    return pc.utf8_trim_whitespace(column.cast(pa.string()).fill_null(""))
+    return pc.utf8_trim(column.cast(pa.string()).fill_null(""), _PADDING)
 
 
 def matches(text: pa.Array, pattern: str) -> np.ndarray:

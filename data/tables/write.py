@@ -96,11 +96,25 @@ def _fields(values: pd.Series, delimiter: str) -> pa.Array:
     """A column as CSV fields. An apostrophe keeps a spreadsheet from running text as a formula."""
     if values.dtype.kind in "iuf":
         return pa.array(values).cast(pa.string()).fill_null("")
+    if values.dtype.kind == "M" and isinstance(times := pa.array(values), pa.TimestampArray):
+        return _timestamps(times)
     text = pa.array(values.astype("string")).cast(pa.string()).fill_null("")
     formula = pc.and_not(pc.match_substring_regex(text, _FORMULA), pc.match_substring_regex(text, _NUMBERS))
     text = pc.if_else(formula, pc.binary_join_element_wise("'", text, ""), text)
     quoted = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
     return pc.if_else(pc.match_substring_regex(text, f'["\r\n;\t{delimiter}]'), quoted, text)
+
+
+def _timestamps(times: pa.Array) -> pa.Array:
+    """Such as 2027-03-02 08:30:00+01:00, with a fraction of a second only where there is one."""
+    wall = pc.local_timestamp(times) if times.type.tz else times
+    text = pc.replace_substring_regex(wall.cast(pa.string()), r"\.0+$", "")
+    if times.type.tz:
+        offsets = pc.minutes_between(times.cast(wall.type), wall).dictionary_encode()
+        minutes = offsets.dictionary.to_pylist()
+        names = [f"{'-' if m < 0 else '+'}{abs(m) // 60:02}:{abs(m) % 60:02}" for m in minutes]
+        text = pc.binary_join_element_wise(text, pa.array(names, pa.string()).take(offsets.indices), "")
+    return text.fill_null("")
 
 
 @contextmanager

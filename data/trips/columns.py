@@ -86,7 +86,10 @@ _PATTERNS = {
     "arrive_date": [_date(_ENDS)],
     "polyline": ["polyline"],
     "path": ["path|pathwkt", "linestring|routewkt", "geometry|geom|wkt"],
-    "trip_id": [f"trip{_ID}", f"(?:trajectory|traj|trj|trace|ride|journey|order|track){_ID}|tid", "trip|trace"],
+    "trip_id": [
+        f"trip{_ID}", f"(?:trajectory|traj|trj|trace|ride|journey|order|track){_ID}|tid",
+        "trip|trace",
+    ],
     "vehicle_id": [
         f"(?:vehicle|veh){_ID}", f"device{_ID}", f"(?:{_VEHICLES}){_ID}",
         "vehicle", "device|tracker|imei", f"{_VEHICLES}|track",

@@ -27,9 +27,9 @@ def parse_numbers(column: pa.Array, *, grouping: str = "") -> np.ndarray:
             return _finite(column)
         except pa.ArrowInvalid:
             pass
-    text = pc.replace_substring(pc.utf8_ltrim(as_text(column), "'"), "−", "-")
+    text = pc.utf8_ltrim(plain_text(column), "'")
     if grouping:
-        mark = f"[{grouping} '’\u00a0\u202f]"
+        mark = f"[{grouping} '’]"
         grouped = matches(text, rf"^[-+]?[1-9]\d{{0,2}}({mark}\d{{3}})+([^\d{grouping}]\d+)?$")
         text = pc.if_else(grouped, pc.replace_substring_regex(text, mark, ""), text)
     text = pc.replace_substring(text, ",", ".")
@@ -64,6 +64,14 @@ def parse_spelled_durations(column: pa.Array) -> np.ndarray:
         amounts = np.array([parse_numbers(part) * lengths_s[unit] for unit, part in parts.items()])
         seconds = np.where(np.isnan(amounts).all(axis=0), seconds, np.nansum(amounts, axis=0))
     return seconds
+
+
+def plain_text(column: pa.Array) -> pa.Array:
+    """A column as text, with typographic spaces, digits and minus signs made ordinary."""
+    text = as_text(column)
+    if pc.all(pc.string_is_ascii(text)).as_py():
+        return text
+    return pc.replace_substring(pc.utf8_normalize(text, "NFKC"), "−", "-")
 
 
 def extract(text: pa.Array, pattern: str) -> dict[str, pa.Array]:

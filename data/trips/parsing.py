@@ -160,7 +160,7 @@ class TableParser:
             return np.where(bare, amounts * DURATION_UNITS_S[self._duration_unit], seconds)
         if strict and Area(self._network).holds(*origin).any() and (amounts > 0).any():
             raise TripsError(
-                f"{self.table.name}: the unit of {name!r} shows neither in its name nor in the trips' speeds.\n"
+                f"{self.table.name}: the unit of {name!r} shows neither in its name nor in the speeds.\n"
                 f"Pass --duration-unit with one of {', '.join(DURATION_UNITS_S)}."
             )
         return np.where(bare, np.where(amounts > 0, np.nan, 0), seconds)

@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 
 from ..errors import LimitError
-from ..tables.table import as_text, matches, pc
-from .numbers import NUMBER, extract, parse_numbers
+from ..tables.table import matches, pc
+from .numbers import NUMBER, extract, parse_numbers, plain_text
 
 MAX_TRACE_FIXES = 500_000
 
@@ -39,7 +39,7 @@ class Lines(NamedTuple):
 
 def parse_points(column: pa.Array) -> tuple[np.ndarray, np.ndarray]:
     """Latitudes and longitudes from `POINT (lon lat)` or `lat,lon`."""
-    parts = extract(as_text(column), _POINT)
+    parts = extract(plain_text(column), _POINT)
     a, b = parse_numbers(parts["a"]), parse_numbers(parts["b"])
     wkt = matches(parts["wkt"], ".")
     return np.where(wkt, b, a), np.where(wkt, a, b)
@@ -47,19 +47,27 @@ def parse_points(column: pa.Array) -> tuple[np.ndarray, np.ndarray]:
 
 def parse_lines(column: pa.Array) -> tuple[Lines, np.ndarray]:
     """Lines from `[[lon, lat], ...]` or `LINESTRING (lon lat, ...)`, and which cells were readable."""
-    text = as_text(column)
+    text = plain_text(column)
     listed, wkt = matches(text, _POLYLINE), matches(text, _LINESTRING)
-    filled = wkt | (listed & matches(text, ","))
-    if wkt.any():  # rewrite as lists, without heights
-        body = pc.replace_substring_regex(pc.if_else(wkt, text, ""), r"^[^(]*\( *", "")
-        pairs = pc.replace_substring_regex(body, r"([^ ,]+) +([^ ,]+)[^,]*", r"\1,\2")
-        text = pc.if_else(wkt, pairs, text)
-    numbers = pc.split_pattern(text.filter(filled), ",")
+    is_wkt = wkt.sum() > listed.sum()
+    filled = wkt if is_wkt else listed & matches(text, ",")
     counts = np.zeros(len(text), np.int64)
-    counts[filled] = np.asarray(pc.list_value_length(numbers)) // 2
+    counts[filled] = np.asarray(pc.count_substring(text.filter(filled), ",")) + 1
+    counts //= 1 if is_wkt else 2
     check_trace_size(counts)
-    values = parse_numbers(pc.ascii_trim(numbers.flatten(), "[]() "))
-    return Lines(offsets_of(counts), values[1::2], values[::2]), listed | wkt
+    lon, lat = (_split_wkt if is_wkt else _split_lists)(text.filter(filled))
+    return Lines(offsets_of(counts), lat, lon), wkt if is_wkt else listed
+
+
+def _split_lists(text: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+    numbers = parse_numbers(pc.ascii_trim(pc.split_pattern(text, ",").flatten(), "[]() "))
+    return numbers[::2], numbers[1::2]
+
+
+def _split_wkt(text: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+    inside = pc.list_element(pc.split_pattern(text, "("), 1)
+    points = pc.ascii_split_whitespace(pc.ascii_trim(pc.split_pattern(inside, ",").flatten(), ") "))
+    return parse_numbers(pc.list_element(points, 0)), parse_numbers(pc.list_element(points, 1))
 
 
 def check_trace_size(counts: np.ndarray) -> None:

@@ -33,12 +33,7 @@ class ShiftCheck:
             shifted_m = np.median(self._offsets_m(points, shift_m[None]))
             beyond_luck = 0.7 - 2 / np.sqrt(len(points))  # the best of many shifts always helps a little
             if shifted_m < min(_ON_ROAD_M, as_given_m * beyond_luck) and np.hypot(*shift_m) >= _MIN_SHIFT_M:
-                north, east = -shift_m
-                raise TripsError(
-                    f"The points of {name} are systematically off the roads, by about {abs(north):.0f} m "
-                    f"{'north' if north > 0 else 'south'} and {abs(east):.0f} m {'east' if east > 0 else 'west'}.\n"
-                    "Convert them to WGS 84. Data from China is usually in GCJ-02 or BD-09."
-                )
+                raise _shift_error(name, *-shift_m)
         return True
 
     def _best_shift(self, points: np.ndarray) -> np.ndarray:
@@ -57,6 +52,14 @@ class ShiftCheck:
         lon = points[:, 1] + shifts_m[:, 1:] / DEGREE_M / np.cos(np.radians(points[:, 0]))
         positions = snap(self._network, self._grid, lat.ravel(), lon.ravel(), max_m=_NEAR_M)
         return np.minimum(positions["offset_m"], _NEAR_M).reshape(lat.shape)
+
+
+def _shift_error(name: str, north_m: float, east_m: float) -> TripsError:
+    up, across = "north" if north_m > 0 else "south", "east" if east_m > 0 else "west"
+    return TripsError(
+        f"The points of {name} are systematically off the roads, by about {abs(north_m):.0f} m {up} and "
+        f"{abs(east_m):.0f} m {across}.\nConvert them to WGS 84. Data from China is usually in GCJ-02."
+    )
 
 
 def _sample(lat: np.ndarray, lon: np.ndarray) -> np.ndarray:

@@ -13,7 +13,7 @@ import pyarrow as pa
 from ..clock import DAY_S, HOUR_S
 from ..errors import TripsError
 from ..tables.table import as_text, matches, pc
-from .numbers import extract, or_zero, parse_numbers
+from .numbers import extract, or_zero, parse_numbers, plain_text
 
 CLOCK_ONLY = r"(?i)^\d{1,2}:\d\d(:\d\d([.,]\d+)?)?\s*([ap]\.?m\.?)?$"
 
@@ -22,7 +22,7 @@ _EPOCH_UNITS = {"seconds": 1.0, "milliseconds": 1e3, "microseconds": 1e6, "nanos
 _SPREADSHEET_1970 = 25_569
 _MONTHS = pa.array(["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"])
 _TIDYING = {
-    r"[\s\pZ]{2,}|[\t\x{a0}\x{202f}]": " ",
+    r"\s\s+|\t": " ",
     r"(:\d\d),(\d)": r"\1.\2",
     r"^((?:19|20)\d\d)(\d\d)(\d\d)[t _]?(\d\d):?(\d\d)": r"\1-\2-\3 \4:\5",
 }
@@ -30,7 +30,8 @@ _WRITTEN = (
     r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
     r"(?P<a>\d{1,4}|[a-z]{3,9})(?:st|nd|rd|th)?(?P<mark>[-/. ]) ?(?P<b>\d{1,2}|[a-z]{3,9})(?:st|nd|rd|th)?"
     r"[-/., ]{1,2}(?P<c>\d{1,4})\.?(?:t|_|,? (?:at |- )?)"
-    r"(?P<hour>\d{1,2})(?:[:.h](?P<minute>\d\d)(?:[:.]?(?P<second>\d\d(?:\.\d+)?))?)? ?(?P<half>[ap]\.? ?m\.?)?"
+    r"(?P<hour>\d{1,2})(?:[:.h](?P<minute>\d\d)(?:[:.]?(?P<second>\d\d(?:\.\d+)?))?)?"
+    r" ?(?P<half>[ap]\.? ?m\.?)?"
     r" ?(?:(?:utc|gmt)?(?P<sign>[-+])(?P<offset_h>\d\d?)(?::?(?P<offset_min>\d\d))?)? ?(?P<zone>[a-z]{1,5})?"
     r"(?: ?[\[(][a-z/_ ]+[\])])?$"
 )
@@ -227,7 +228,7 @@ def _cast_iso(text: pa.Array) -> pa.Array | None:
 
 
 def _split(text: pa.Array) -> dict[str, pa.Array]:
-    text = pc.utf8_lower(text)
+    text = pc.utf8_lower(plain_text(text))
     for pattern, tidy in _TIDYING.items():
         if pc.any(pc.match_substring_regex(text, pattern)).as_py():
             text = pc.replace_substring_regex(text, pattern, tidy)
