@@ -9,7 +9,7 @@ import typer
 
 from ...data.errors import RoadclockError
 from ...data.progress import shown_by
-from . import asking, routing, training
+from . import asking, evaluating, exporting, routing, training
 from .printing import show_progress
 
 app = typer.Typer(
@@ -21,9 +21,11 @@ for command in (
     training.info,
     routing.route,
     asking.predict,
+    evaluating.evaluate,
     asking.departures,
     asking.matrix,
     asking.isochrone,
+    exporting.export,
 ):
     app.command(no_args_is_help=command.__name__ != "demo")(command)
 

@@ -1,0 +1,1 @@
+"""Scoring a model on real trips: predicted against realised, beside its rivals."""
