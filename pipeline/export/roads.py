@@ -26,10 +26,13 @@ _INSTANT_S = 0.001  # stands in for a cost of zero, so that every speed is finit
 
 
 def export_roads(model: Model, path: StrPath, depart: Moment = None) -> None:
-    """Write `road_table` as GeoPackage, GeoParquet, GeoJSON or CSV with WKT lines, by the file's ending."""
+    """By the file's ending, write `road_table` (.gpkg, .parquet, .geojson, .csv) or a graph (.graphml)."""
     name = Path(path).name.lower()
+    if name.endswith((".graphml", ".graphml.gz")):
+        _write_graph(model, path, depart)
+        return
     if not name.endswith((*_DRIVERS, ".parquet", ".csv", ".csv.gz")):
-        raise InputError(f"Cannot write roads to {path}. End its name in .gpkg, .parquet, .geojson or .csv.")
+        raise InputError(f"Cannot write {path}. End its name in .gpkg, .parquet, .geojson, .csv or .graphml.")
     table = road_table(model, depart)
     if name.endswith((".csv", ".csv.gz")):
         write_table(pd.DataFrame(table.to_wkt(rounding_precision=7)), path)
@@ -69,6 +72,13 @@ def edge_geometries(shapes: Shapes) -> np.ndarray:
     """A LineString for each edge."""
     edge = np.repeat(np.arange(len(shapes.first) - 1), np.diff(shapes.first))
     return np.asarray(shapely.linestrings(shapes.lon, shapes.lat, indices=edge))
+
+
+def _write_graph(model: Model, path: StrPath, depart: Moment) -> None:
+    import osmnx
+
+    with atomic_path(path) as scratch:
+        osmnx.save_graphml(model.to_networkx(depart=depart), scratch)
 
 
 def _write_layer(table: gpd.GeoDataFrame, path: Path, driver: str) -> None:

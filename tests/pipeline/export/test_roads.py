@@ -1,4 +1,5 @@
 import geopandas as gpd
+import osmnx as ox
 import pandas as pd
 import pytest
 import shapely
@@ -41,6 +42,12 @@ def test_each_format_holds_speeds_trips_and_lines(model, tmp_path, name, read):
     speeds = [road[key] for key in ("fastest_kph", "speed_kph", "slowest_kph")]
     assert speeds == pytest.approx([30 / 1.35 / jam for jam in (1, 1.5, 2)], abs=0.01)
     assert list(road["geometry"].coords) == [point(model.network, letter)[::-1] for letter in "AbC"]
+
+
+def test_graphml_is_what_osmnx_loads(model, tmp_path):
+    export_roads(model, tmp_path / "roads.graphml.gz", "tue 08:00")
+    road = ox.load_graphml(tmp_path / "roads.graphml.gz").edges[ord("A"), ord("C"), 0]
+    assert (road["name"], road["speed_kph"]) == (NAME, pytest.approx(30 / 1.35 / 2))
 
 
 def test_a_name_is_no_formula_in_csv(model, tmp_path):
