@@ -23,6 +23,7 @@ class Lines(NamedTuple):
     lon: np.ndarray
 
 
+@np.errstate(all="ignore")  # coordinates that are no numbers are refused at the end
 def edge_lines(graph: nx.MultiDiGraph) -> Lines:
     """Each edge's line from its first node to its second, whether or not the graph is projected."""
     _check_graph(graph)
@@ -101,8 +102,7 @@ def _geometries(values: list[Any]) -> np.ndarray:
     lines = np.array([value if isinstance(value, shapely.Geometry) else None for value in values], object)
     written = [index for index, value in enumerate(values) if isinstance(value, str) and _text_values(value)]
     try:
-        with np.errstate(all="ignore"):  # coordinates that are no numbers are refused further on
-            lines[written] = shapely.from_wkt(np.array([values[index] for index in written], object))
+        lines[written] = shapely.from_wkt(np.array([values[index] for index in written], object))
     except (ShapelyError, NotImplementedError) as error:
         raise MapError(f"An edge's geometry cannot be read ({error}). Save the graph again.") from None
     if (shapely.get_type_id(lines) > shapely.GeometryType.LINESTRING).any():

@@ -17,6 +17,7 @@ import shapely
 
 from ..errors import LimitError, MapError
 from ..files import atomic_path
+from ..progress import track
 from .osm import read_osm
 from .screening import screened
 from .tags import FERRY_ROUTES, HIGHWAYS
@@ -128,7 +129,7 @@ def _fetch(url: str, query: str, target: Path) -> None:
 
 def _save(reply: requests.Response, target: Path) -> None:
     with target.open("wb") as file:
-        for chunk in reply.iter_content(1 << 20):
+        for chunk in track(reply.iter_content(1 << 20), "Downloading the map"):
             file.write(chunk)
             if file.tell() > MAX_REPLY_BYTES:
                 raise LimitError(
