@@ -61,8 +61,10 @@ def parquet_table(name: str, open_bytes: Opener) -> Table:
 
 def _to_arrow(values: Any) -> pa.Array:
     if values.dtype.name == "geometry":
-        in_degrees = values.to_crs(4326) if values.crs else values
-        return pa.array(in_degrees.to_wkt(rounding_precision=-1), pa.string())
+        import shapely
+
+        in_degrees = np.asarray(values.to_crs(4326) if values.crs else values)
+        return pa.array(shapely.to_wkt(in_degrees, rounding_precision=-1), pa.string())
     if values.dtype.name == "category":
         return _to_arrow(pd.Series(np.asarray(values)).array)
     if values.dtype.name == "object":  # as text, since Arrow would give mixed times one zone or none

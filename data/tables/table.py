@@ -24,7 +24,7 @@ pc: Any = pyarrow.compute  # its functions are generated on import, so type chec
 KnownName = Callable[[str], bool]
 
 _PADDING = " \t\r\n\0\u00a0\u200b\u202f\u3000\ufeff"
-_VALUE = re.compile(r"\s*[-+]?\d+[-.,/:]\d")
+_VALUE = re.compile(r"\s*[-+]?\d+($|[-.,/:]\d)")
 
 
 class Batch(NamedTuple):

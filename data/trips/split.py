@@ -17,6 +17,7 @@ GAP_S = 600.0  # a silence this long always ends a trip in a raw log
 REUSED_ID_S = 3600.0  # after a silence this long, the same trip id means another trip
 _IDLE_S = 60.0  # standing for this long before a log falls silent, or after it resumes, is parking too
 _IMPOSSIBLE_MPS = 85.0
+_LEAP_M = 200.0  # more than the noise of a receiver
 
 
 def track_starts(fixes: np.ndarray) -> np.ndarray:
@@ -26,8 +27,9 @@ def track_starts(fixes: np.ndarray) -> np.ndarray:
 def tangled(fixes: np.ndarray) -> np.ndarray:
     """The fixes of tracks that keep leaping back and forth, as when several vehicles share an id."""
     starts = track_starts(fixes)
-    step_m = _distance_m(fixes, np.maximum(np.arange(len(fixes)) - 1, 0))
-    leaps = ~starts & (step_m > 200 + _IMPOSSIBLE_MPS * _silences_s(fixes))
+    step_m, two_steps_m = (_distance_m(fixes, np.maximum(np.arange(len(fixes)) - n, 0)) for n in (1, 2))
+    too_fast = step_m > _LEAP_M + _IMPOSSIBLE_MPS * _silences_s(fixes)
+    leaps = ~starts & (too_fast | (step_m > _LEAP_M + 2 * two_steps_m))
     track = np.cumsum(starts) - 1
     count = np.bincount(track, leaps)
     return ((count >= 4) & (count > 0.3 * np.bincount(track)))[track]
@@ -63,8 +65,9 @@ def _standing(fixes: np.ndarray, starts: np.ndarray) -> np.ndarray:
     first, last = _bounds(starts)
     clock_s = np.cumsum(np.where(starts, 0.0, _silences_s(fixes)))  # never falls, so it can be searched
     end = np.minimum(np.searchsorted(clock_s, clock_s + PARKED_S), last)
-    idle_end = np.minimum(np.searchsorted(clock_s, clock_s + _IDLE_S), last)
-    end = np.where(here == first, idle_end, end)
+    away = starts | (_distance_m(fixes, first) > PARKED_M)
+    departures = np.append(np.flatnonzero(away), len(fixes))
+    end[starts] = departures[np.searchsorted(departures, here[starts], "right")] - 1  # idling at the start
     still = clock_s[end] - clock_s >= _IDLE_S
     for later in (end, (here + end) // 2):
         still &= _distance_m(fixes, later) <= PARKED_M

@@ -1,0 +1,204 @@
+import gzip
+import io
+import zipfile
+
+import geopandas
+import openpyxl
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support.fleets import ENDS, HEADER, assert_same_trips, drive, read, records_frame, saved, town, utc
+
+from roadclock.data.errors import LimitError, TripsError
+from roadclock.data.tables import delimited
+from roadclock.data.tables.containers import open_tables
+from roadclock.data.trips.queries import read_queries
+
+CLEAN = records_frame().to_csv(index=False)
+TOP, BODY = CLEAN.split("\n", 1)
+GPX = '<gpx xmlns="http://www.topografix.com/GPX/1/1">{}</gpx>'
+
+
+def zipped(members):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return packed.getvalue()
+
+
+def workbook():
+    packed = io.BytesIO()
+    with pd.ExcelWriter(packed, engine="openpyxl") as excel:
+        pd.DataFrame({"Notes": ["exported on Monday"]}).to_excel(excel, sheet_name="About")
+        records_frame().to_excel(excel, sheet_name="Trips", index=False, startrow=2, startcol=1)
+    return packed.getvalue()
+
+
+def track(fixes):
+    points = (
+        f'<trkpt lat="{fix.lat}" lon="{fix.lon}"><time>{fix.time:%Y-%m-%dT%H:%M:%S}</time></trkpt>'
+        for fix in fixes.itertuples()
+    )
+    return f"<trk><name>van</name><trkseg>{''.join(points)}</trkseg></trk>"
+
+
+def cells(path):
+    """Each row as (its number, its fields, whether it is broken)."""
+    (table,) = open_tables(path, {"a", "b", "c"}.__contains__)
+    return [
+        (row, [column[i].as_py() for column in batch.cells.values()], batch.broken[i])
+        for batch in table.read(range(len(table.columns)))
+        for i, row in enumerate(batch.rows)
+    ]
+
+
+AS_SAVED = {
+    "tabs": CLEAN.replace(",", "\t"),
+    "semicolons and decimal commas": "sep=;\n" + CLEAN.replace(",", ";").replace(".", ","),
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "Windows": CLEAN.replace("\n", "\r\n").encode("cp1252"),
+    "UTF-16": CLEAN.encode("utf-16"),
+    "old Mac line ends": CLEAN.replace("\n", "\r"),
+    "title rows": "Trips report\nFrom,2024-07-01,to,2024-07-31\n\n" + CLEAN,
+    "blank rows": CLEAN.replace("\n", "\n\n") + ",,,,,,,\n  \n",
+    "trailing empty fields": TOP + "\n" + BODY.replace("\n", ",,\n"),
+    "trailing filled fields": TOP + "\n" + BODY.replace("\n", ",1,2\n"),
+    "trailing fields in one row": TOP + "\n" + BODY.replace("\n", ",,\n", 1),
+    "spaces": CLEAN.replace(",", " , "),
+    "shouting": TOP.upper().replace("_", " ") + "\n" + BODY,
+    "no last line end": CLEAN.rstrip(),
+    "gzip": gzip.compress(CLEAN.encode()),
+    "zip": zipped({"a/trips.csv": CLEAN, "README.txt": "Hello", "__MACOSX/._trips.csv": "\0"}),
+    "Parquet": records_frame().to_parquet(),
+    "workbook": workbook(),
+}
+
+
+@pytest.mark.parametrize("way", AS_SAVED)
+def test_file_as_people_save_it_gives_the_clean_result(way, tmp_path):
+    found, summary = read(saved(tmp_path, AS_SAVED[way]))
+    assert_same_trips(found, read(records_frame())[0])
+    assert found.trip_id[1] == "001"
+    assert summary["set_aside"] == {}
+
+
+@pytest.mark.parametrize(("encoding", "word"), [("cp1252", "Zoë’s"), ("cp1251", "Москва"), ("utf-8", "−é")])
+def test_letters_survive_when_they_first_appear_late(encoding, word, tmp_path, monkeypatch):
+    monkeypatch.setattr(delimited, "_SAMPLE_BYTES", 4096)
+    text = f"{HEADER},note\n" + "".join(
+        f"{ENDS},2024-07-15 08:30,600,{n}\n" for n in ["x"] * 300 + [word] * 9
+    )
+    (queries,) = read_queries(saved(tmp_path, text.encode(encoding)), town())
+    assert queries.table["note"].iloc[-1] == word
+
+
+def test_folder_is_read_in_order_without_its_leavings(tmp_path):
+    (tmp_path / "day=2").mkdir()
+    records_frame()[2:].to_parquet(tmp_path / "day=2" / "part-0.parquet")
+    records_frame()[:2].to_csv(tmp_path / "a.csv.gz", index=False)
+    for name in ("_SUCCESS", ".hidden.csv", "~$open.xlsx", "map.png"):
+        saved(tmp_path, "junk", name)
+    assert_same_trips(read(tmp_path)[0], read(records_frame())[0])
+
+
+def test_rows_keep_their_line_numbers_and_a_stray_quote_spoils_only_its_own(tmp_path):
+    path = saved(tmp_path, 'Title\na,b,c\n1,"two\nlines",3\n\n4,5,"6\n7,8,9\n1,2,3,4\n1,2,3\n1,2')
+    assert cells(path) == [
+        (3, ["1", "two\nlines", "3"], False),
+        (6, ["4", "5", '"6'], True),
+        (7, ["7", "8", "9"], False),
+        (8, ["1", "2", "3"], True),
+        (9, ["1", "2", "3"], False),
+        (10, ["1", "2", ""], True),
+    ]
+
+
+@settings(max_examples=60)
+@given(
+    rows=st.lists(st.lists(st.text('x1,;"\né', min_size=0, max_size=5), min_size=2, max_size=2), max_size=20),
+    delimiter=st.sampled_from(",;\t"),
+    block_chars=st.integers(1, 200),
+)
+def test_any_fields_come_back_wherever_blocks_end(rows, delimiter, block_chars, tmp_path_factory):
+    rows = [["k", *row] for row in rows]
+    text = pd.DataFrame(rows, columns=["a", "b", "c"]).to_csv(index=False, sep=delimiter)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(delimited, "_BLOCK_CHARS", block_chars)
+        found = cells(saved(tmp_path_factory.mktemp("rows"), text))
+    assert [(fields, broken) for _, fields, broken in found] == [(row, False) for row in rows]
+
+
+def test_workbook_with_dates_times_and_durations_in_cells_of_their_own(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append([*HEADER.split(",")[:4], "Date", "Start time", "Duration"])
+    start = pd.Timestamp("2024-07-03 08:30")
+    book.active.append([*map(float, ENDS.split(",")), start.date(), start.time(), pd.Timedelta("12min")])
+    book.save(tmp_path / "trips.xlsx")
+    trips, _ = read(tmp_path / "trips.xlsx")
+    assert (trips.depart_s[0], trips.duration_s[0]) == (utc("2024-07-03 07:30"), 720)
+
+
+def test_gpx_tracks_are_in_utc_and_apart(tmp_path):
+    waypoint = '<wpt lat="41.15" lon="-8.6"><time>2020-01-01T00:00:00Z</time></wpt>'
+    saved(tmp_path, GPX.format(waypoint + track(drive()) + track(drive(lat=41.15))), "a.gpx")
+    saved(tmp_path, GPX.format(track(drive(lat=41.145))), "b.gpx")
+    traces, _ = read(tmp_path)
+    assert sorted(traces.ends().origin_lat) == [41.145, 41.15, 41.155]
+    assert set(traces.ends().depart_s) == {utc("2024-07-15 08:00")}
+
+
+def test_projected_geodataframe_with_times_in_its_index(tmp_path):
+    fixes = drive(trajectory_id=1)
+    points = geopandas.points_from_xy(fixes.pop("lon"), fixes.pop("lat"), crs=4326)
+    frame = geopandas.GeoDataFrame(fixes, geometry=points).set_index("time").to_crs(3763)
+    frame.to_parquet(tmp_path / "fixes.parquet")
+    for source in (frame, tmp_path / "fixes.parquet"):
+        traces, _ = read(source)
+        assert traces.lat == pytest.approx(drive().lat, abs=1e-7)
+        assert traces.time_s[0] == utc("2024-07-15 08:00")
+
+
+@pytest.mark.parametrize("way", ["gzip", "zip", "Parquet", "workbook"])
+def test_cut_off_file_is_named_as_such(way, tmp_path):
+    with pytest.raises(TripsError, match="is cut off or damaged"):
+        read(saved(tmp_path, AS_SAVED[way][:-30]))
+
+
+REFUSED = {
+    "is empty": b"",
+    "has no rows": TOP,
+    "is not a table": bytes(range(256)),
+    "old or locked Excel": b"\xd0\xcf\x11\xe0" + bytes(100),
+    "holds no file": zipped({"photo.png": "x"}),
+    "planned route": GPX.format('<rte><rtept lat="41.15" lon="-8.61"/></rte>'),
+}
+PAST_A_LIMIT = {
+    "nests XML": lambda: GPX.format("<a>" * 100_000),
+    "entities": lambda: '<!DOCTYPE gpx [<!ENTITY a "aa">]>' + GPX.format("&a;"),
+    "has a line past": lambda: CLEAN + "x" * (21 << 20),
+    "columns": lambda: ",".join(f"c{i}" for i in range(3000)),
+    "nests archives": lambda: gzip.compress(gzip.compress(gzip.compress(AS_SAVED["gzip"]))),
+    "unpacks to": lambda: gzip.compress(CLEAN.encode("ascii", "ignore") + b"\n" * (40 << 20)),
+    "times its size": lambda: zipped({"a.csv": b"\n" * (40 << 20)}),
+}
+
+
+@pytest.mark.parametrize("message", REFUSED)
+def test_file_without_trips_is_explained(message, tmp_path):
+    with pytest.raises(TripsError, match=message):
+        read(saved(tmp_path, REFUSED[message]))
+
+
+@pytest.mark.parametrize("message", PAST_A_LIMIT)
+def test_limit_is_enforced(message, tmp_path):
+    with pytest.raises(LimitError, match=message):
+        read(saved(tmp_path, PAST_A_LIMIT[message]()))
+
+
+def test_missing_file_and_wrong_type_are_explained(tmp_path):
+    with pytest.raises(TripsError, match="does not exist"):
+        read(tmp_path / "nowhere.csv")
+    with pytest.raises(TripsError, match="Pass a path or a DataFrame"):
+        read({"lat": [1]})
