@@ -40,8 +40,8 @@ class Clock:
         """
         if moment is None:
             return datetime.now(self.zone).replace(microsecond=0)
-        if isinstance(moment, str):
-            moment = self._parse(moment, after)
+        if isinstance(moment, str | np.datetime64):
+            moment = self._parse(str(moment), after)
         elif not isinstance(moment, datetime) or moment != moment:  # NaT is a datetime, unequal to itself
             raise InputError(f"{moment!r} is not a time. Pass a datetime, or text such as 'tue 17:45'.")
         if not 1900 < moment.year < 3000:
@@ -72,7 +72,9 @@ class Clock:
             return now
         try:
             typed = _TYPED.fullmatch(words)
-            return _occurrence(typed, now, after) if typed else datetime.fromisoformat(words.upper())
+            if typed:
+                return _occurrence(typed, now, after)
+            return datetime.fromisoformat(re.sub(r"(?<=[ t])(?=\d:)", "0", words).upper())  # pad 8:30
         except ValueError:
             raise InputError(
                 f"Cannot read the time {text!r}. Write it like 2027-03-02 08:30, 08:30, 'tue 17:45' or now."

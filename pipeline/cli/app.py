@@ -9,7 +9,7 @@ import typer
 
 from ...data.errors import RoadclockError
 from ...data.progress import shown_by
-from . import asking, evaluating, exporting, routing, training
+from . import asking, evaluating, exporting, routing, training, trips
 from .printing import show_progress
 
 app = typer.Typer(
@@ -22,6 +22,8 @@ for command in (
     routing.route,
     asking.predict,
     evaluating.evaluate,
+    trips.match,
+    trips.simulate,
     asking.departures,
     asking.matrix,
     asking.isochrone,

@@ -20,7 +20,7 @@ _LARGEST_PRINTED = 20  # columns of a matrix
 def predict(
     model_file: shared.ModelFile,
     queries: Annotated[Path, typer.Argument(metavar="QUERIES", help="A table of ends, or of WKT paths.")],
-    out: Annotated[Path, option("--out", "FILE", "The .csv, .parquet or .xlsx table to write.")],
+    out: shared.Out,
     columns: shared.Columns = None,
     date_order: shared.DateOrder = None,
     timezone: shared.Timezone = None,

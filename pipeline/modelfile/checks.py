@@ -25,7 +25,7 @@ def first_fault(
 ) -> str:
     """What is wrong with a model's contents, or "" if nothing is."""
     ZoneInfo(header["zone"])
-    if not (isinstance(header["facts"], dict) and isinstance(header["has_osm_nodes"], bool)):
+    if not (header["facts"].keys() >= {"regressor", "fifo"} and isinstance(header["has_osm_nodes"], bool)):
         return "its header is malformed"
     if not (isinstance(header["names"], list) and set(map(type, header["names"])) == {str}):
         return "its street names are malformed"

@@ -62,7 +62,7 @@ def load(path: StrPath) -> Model:
     try:
         read: Contents = _assemble(Contents, "", arrays)
         fault = first_fault(header, arrays, (read.planned, read.driven))
-    except (KeyError, IndexError, TypeError, ValueError) as error:
+    except (LookupError, AttributeError, TypeError, ValueError, OSError) as error:
         raise damaged(path, f"a part is missing or misshapen ({error})") from None
     if fault:
         raise damaged(path, fault)

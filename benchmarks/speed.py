@@ -1,0 +1,232 @@
+"""Time roadclock beside OSRM, Valhalla and NetworkX, in one run. Prints Markdown tables.
+
+python benchmarks/speed.py [SECTION ...]
+"""
+
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+from cities import CITIES, MANHATTAN, MILAN, MONDAY, PORTO, WORK, City, seconds_each, seconds_of
+from peers import run
+from threadpoolctl import threadpool_limits
+
+from roadclock.data.trips.reader import TripReader
+from roadclock.pipeline import Model, attach_costs, load, train
+from roadclock.routing.matching.traces import match_traces
+
+Table = Iterator[list[str]]
+PEAK = MONDAY.replace(hour=8, minute=30)
+ROADCLOCK = Path(sys.executable).parent / "roadclock"
+
+
+def ask(model: Model, origin: tuple, dest: tuple, depart: object, algorithm: str = "auto") -> object:
+    route = model.route(origin, dest, depart=depart, algorithm=algorithm)
+    return route.eta_s, route.coordinates
+
+
+def routes() -> Table:
+    """One route, from coordinates to geometry and ETA: mean and 99th percentile in µs, one thread"""
+    columns = [_route_times(city) for city in CITIES]
+    yield ["", *(city.name for city in CITIES)]
+    for name in columns[0]:
+        yield [
+            name,
+            *(f"{c[name].mean() * 1e6:,.0f} / {np.quantile(c[name], 0.99) * 1e6:,.0f}" for c in columns),
+        ]
+    for peer in ("OSRM, no time of day", "Valhalla"):
+        yield [
+            f"**Faster than {peer.split(',')[0]}**",
+            *(f"**{c[peer].mean() / c['roadclock'].mean():.1f}×**" for c in columns),
+        ]
+
+
+def _route_times(city: City) -> dict[str, np.ndarray]:
+    queries, model = city.queries(10_000), city.model
+    ask(model, *queries[0])
+    ours, theirs = [], []
+    for start in range(0, len(queries), 1000):  # take turns, so that both meet the same machine
+        ours.append(seconds_each(partial(ask, model), queries[start : start + 1000]))
+        theirs.append(seconds_each(city.osrm.route, queries[start : start + 1000]))
+    seconds_each(city.valhalla.route, queries[-100:])
+    return {
+        "roadclock": np.concatenate(ours),
+        "roadclock, first 10,000 after `load`": seconds_each(partial(ask, load(city.model_file)), queries),
+        "roadclock, `astar`": seconds_each(partial(ask, model, algorithm="astar"), queries[:500]),
+        "roadclock, `ucs`": seconds_each(partial(ask, model, algorithm="ucs"), queries[:500]),
+        "OSRM, no time of day": np.concatenate(theirs),
+        "Valhalla": seconds_each(city.valhalla.route, queries[:500]),
+        "NetworkX, node to node, no time of day": _networkx_times(model, queries[:100]),
+    }
+
+
+def _networkx_times(model: Model, queries: list[tuple]) -> np.ndarray:
+    network, graph = model.network, nx.DiGraph()
+    tail, head = network.edges.tail.tolist(), network.edges.head.tolist()
+    graph.add_weighted_edges_from(zip(tail, head, model.edge_seconds(PEAK).tolist(), strict=True))
+    ends = model.planner.snap(*np.array([query[:2] for query in queries]).reshape(-1, 2).T)["edge"].reshape(
+        -1, 2
+    )
+
+    def search(start: int, end: int) -> None:
+        with suppress(nx.NetworkXNoPath):
+            nx.bidirectional_dijkstra(graph, head[start], tail[end])
+
+    return seconds_each(search, ends.tolist())
+
+
+def agreement() -> Table:
+    """Largest relative difference in `drive_s` from UCS, over 10,000 random queries"""
+    yield ["", "`auto`", "`astar`"]
+    for city in (PORTO, MILAN):
+        origins, dests, departs = zip(*city.queries(10_000), strict=True)
+        router, week_s = city.model.router, np.array([(each - MONDAY).total_seconds() for each in departs])
+        ends = [city.model.planner.snap(*np.array(points).T) for points in (origins, dests)]
+        ucs, *others = (
+            router.drive(router.plan(*ends, week_s, algorithm=name), week_s)[0]["drive_s"] + 1e-9
+            for name in ("ucs", "auto", "astar")
+        )
+        yield [city.name, *(f"{np.max(abs(other / ucs - 1)):.1g}" for other in others)]
+
+
+def predict() -> Table:
+    """`model.predict` on 100,000 rows, in seconds; OSRM's loop asks for no geometry"""
+    yield ["", "One thread", "Two threads", "OSRM loop", "Faster than OSRM", "From the second core"]
+    for city in CITIES:
+        queries = city.queries(100_000)
+        rows = [(*origin, *dest, depart) for origin, dest, depart in queries]
+        table = pd.DataFrame(rows, columns=["origin_lat", "origin_lon", "dest_lat", "dest_lon", "depart"])
+        city.model.predict(table[:100])
+        one, two = (seconds_of(partial(city.model.predict, table, jobs=jobs)) for jobs in (1, 2))
+        loop = seconds_each(partial(city.osrm.route, overview="false"), queries).sum()
+        yield [
+            city.name,
+            f"{one:.1f}",
+            f"{two:.1f}",
+            f"{loop:.1f}",
+            f"**{loop / one:.1f}×**",
+            f"**{one / two:.2f}×**",
+        ]
+
+
+def matrices() -> Table:
+    """Matrices with ETAs, in seconds, one thread"""
+    yield ["", "50 × 50", "Valhalla, timed", "Faster", "1,000 × 1,000", "OSRM, static", "Faster"]
+    for city in CITIES:
+        row, timed = [city.name], partial(city.valhalla.matrix, depart=PEAK)
+        for count, peer in ((50, timed), (1000, city.osrm.table)):
+            points = city.points(count, 4)
+            city.model.matrix(points[:20])
+            peer(points[:5])
+            ours = seconds_of(partial(city.model.matrix, points, depart=PEAK, jobs=1))
+            theirs = seconds_of(partial(peer, points))
+            row += [f"{ours:.3g}", f"{theirs:.3g}", f"**{theirs / ours:.2g}×**"]
+        yield row
+
+
+def training() -> Table:
+    """Matching and training on one core, and preparing a map, in seconds"""
+    yield ["", "roadclock", "Peer", "Peer's work", "Faster"]
+
+    def row(name: str, ours: float, theirs: float, work: str) -> list[str]:
+        return [name, f"{ours:.1f}", f"{theirs:.1f}", work, f"**{theirs / ours:.1f}×**"]
+
+    graph, traces = PORTO.model.router.graph, list(TripReader(PORTO.real_trips, PORTO.model.network))
+    match_traces(graph, traces[0])
+    fixes = [
+        [np.split(column, each.first[1:-1]) for column in (each.lat, each.lon, each.time_s)]
+        for each in traces
+    ]
+    matching = sum(seconds_each(PORTO.valhalla.match, zip(*columns, strict=True)).sum() for columns in fixes)
+    ours = seconds_each(match_traces, [(graph, each) for each in traces]).sum()
+    yield row(
+        f"Match Porto's {sum(len(each.lat) for each in traces):,} fixes",
+        ours,
+        matching,
+        "Valhalla matches them",
+    )
+
+    records = list(TripReader(MANHATTAN.real_trips, MANHATTAN.model.network))
+    ends = np.vstack(
+        [np.c_[each.origin_lat, each.origin_lon, each.dest_lat, each.dest_lon] for each in records]
+    )
+    routing = seconds_each(MANHATTAN.osrm.route, [(tuple(e[:2]), tuple(e[2:])) for e in ends.tolist()]).sum()
+    for city, theirs, work in (
+        (PORTO, matching, "Valhalla matches them"),
+        (MANHATTAN, routing, "OSRM routes them once"),
+    ):
+        with threadpool_limits(1):
+            ours = seconds_of(partial(train, city.map_file, city.real_trips, jobs=1))
+        yield row(f"All of `train` on {city.name}'s trips", ours, theirs, work)
+
+    class Learned:
+        def predict(self, edges: pd.DataFrame, week_s: np.ndarray) -> np.ndarray:
+            return learned[int(week_s[0] // 3600)]
+
+    learned = [MILAN.model.edge_seconds(MONDAY + pd.Timedelta(hours=hour)) for hour in range(168)]
+    ours = seconds_of(lambda: attach_costs(MILAN.map_file, Learned()).warm_up())
+    yield row(
+        "Milan, from `.osm.pbf` to every bound built", ours, MILAN.osrm.build_s, "OSRM extracts and contracts"
+    )
+
+
+_BARE = """
+import numba
+
+@numba.njit(cache=True)
+def twice(x):
+    return 2 * x
+
+twice(1.0)
+"""
+_MEASURE = """
+import json, resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True, capture_output=True)
+print(json.dumps([time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024]))
+"""
+
+
+def one_shot() -> Table:
+    """One `roadclock route` from the shell, median of 11, beside a script that calls one cached Numba kernel"""
+    yield ["", "Seconds", "Script", "Ratio", "Peak memory, MB", "Model file, MB"]
+    (WORK / "bare.py").write_text(_BARE)
+    for city in CITIES:
+        origin, dest = (f"{lat},{lon}" for lat, lon in city.points(2, 5))
+        commands = (
+            [ROADCLOCK, "route", city.model_file, "--from", origin, "--to", dest],
+            [sys.executable, WORK / "bare.py"],
+        )
+        runs = [
+            [json.loads(run(sys.executable, "-c", _MEASURE, *command)) for command in commands]
+            for _ in range(11)
+        ]
+        (ours, memory), (bare, _) = np.median(runs, axis=0)
+        size = city.model_file.stat().st_size / 1e6
+        yield [
+            city.name,
+            f"{ours:.2f}",
+            f"{bare:.2f}",
+            f"**{ours / bare:.2f}**",
+            f"{memory:.0f}",
+            f"{size:.0f}",
+        ]
+
+
+def main() -> None:
+    sections = {each.__name__: each for each in (routes, agreement, predict, matrices, training, one_shot)}
+    for name in sys.argv[1:] or sections:
+        header, *rows = sections[name]()
+        print(f"\n{sections[name].__doc__}:\n")
+        for row in (header, ["---"] + ["--:"] * (len(header) - 1), *rows):
+            print("|", " | ".join(row), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,71 @@
+"""Commands that match trips to a map, and that make trips up."""
+
+from typing import Annotated
+
+from . import options as shared
+from .options import check_outputs, option, read_options
+from .printing import say, say_json, say_reading
+
+
+def match(
+    trips: shared.TripFiles,
+    map_file: shared.MapFile,
+    out: shared.Out,
+    columns: shared.Columns = None,
+    date_order: shared.DateOrder = None,
+    timezone: shared.Timezone = None,
+    fix_interval: shared.FixInterval = 15.0,
+    rejects: shared.Rejects = None,
+    jobs: shared.Jobs = -1,
+    as_json: shared.AsJson = False,
+) -> None:
+    """List the OSM segments that GPS traces drove."""
+    check_outputs([out, rejects], [*trips, map_file])
+    reading = read_options(columns, date_order, timezone, fix_interval_s=fix_interval)
+    from ..matches import match
+
+    summary = match(map_file, trips, out=out, read_options=reading, rejects=rejects, jobs=jobs).attrs[
+        "summary"
+    ]
+    if as_json:
+        say_json({"file": str(out)} | summary)
+        return
+    say_reading(summary)
+    say(
+        f"Matched {summary['fixes_matched']:,} of {summary['fixes']:,} fixes, in {summary['pieces']:,} pieces."
+    )
+    say(f"{summary['whole_trips']:,} trips matched from end to end.")
+    say(f"Wrote {summary['segments']:,} segments to {out}.")
+
+
+def simulate(
+    map_file: shared.MapFile,
+    out: shared.Out,
+    trips: Annotated[int, option("--trips", "N", "How many.")] = 10_000,
+    kind: Annotated[
+        str, option("--kind", "records|traces", "Two ends for each trip, or GPS fixes.")
+    ] = "records",
+    start: Annotated[str | None, option("--start", "TIME", "When the trips begin.")] = None,
+    days: Annotated[float, option("--days", "N", "Over how long they are spread.")] = 28,
+    fix_interval: Annotated[float, option("--fix-interval", "SECONDS", "Between GPS fixes.")] = 15.0,
+    gps_noise: Annotated[float, option("--gps-noise", "METRES", "Of each fix.")] = 5.0,
+    seed: Annotated[int, option("--seed", "N", "Decides the trips.")] = 0,
+    traffic_seed: Annotated[int, option("--traffic-seed", "N", "Decides the hidden true traffic.")] = 0,
+) -> None:
+    """Make simulated trips for a map, from hidden true traffic."""
+    check_outputs([out], [map_file])
+    from ..simulate.trips import START, simulate
+
+    simulate(
+        map_file,
+        trips=trips,
+        kind=kind,
+        days=days,
+        start=start or START,
+        seed=seed,
+        traffic_seed=traffic_seed,
+        fix_interval_s=fix_interval,
+        gps_noise_m=gps_noise,
+        out=out,
+    )
+    say(f"Wrote {trips:,} simulated trips to {out}.")

@@ -1,0 +1,135 @@
+import json
+import shlex
+
+import pandas as pd
+import pytest
+from support.command import roadclock
+from support.maps import ascii_osm
+
+from roadclock.pipeline import load
+
+ENDS = "--from 41.16,-8.62 --to 41.1546,-8.6128"
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("cli")
+    ways = {way: {"name": f"{way} Road"} for way in ("abc", "def", "ghi", "adg", "beh", "cfi")}
+    (folder / "map.osm").write_text(ascii_osm("abc\ndef\nghi", ways, metres_per_char=300))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        run("simulate --map map.osm --trips 300 --out records.csv")
+        run("simulate --map map.osm --trips 100 --kind traces --out traces.parquet")
+        run("train records.csv traces.parquet --map map.osm --out model --jobs 1")
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def in_folder(folder, monkeypatch):
+    monkeypatch.chdir(folder)
+
+
+def run(line):
+    outcome = roadclock(*shlex.split(line))
+    assert outcome.code == 0, outcome.err
+    return outcome.out
+
+
+def test_info_tells_what_was_learned_from():
+    facts = json.loads(run("info model --json"))
+    assert [source["kind"] for source in facts["trips"]["sources"]] == ["records", "fixes"]
+    assert facts["coverage"]["driven"] > 0.9
+    assert "Europe/Lisbon" in run("info model")
+
+
+def test_route_prints_what_python_returns():
+    printed = json.loads(run(f"route model {ENDS} --depart '2027-03-02 08:30' --json"))
+    route = load("model").route((41.16, -8.62), (41.1546, -8.6128), depart="2027-03-02 08:30")
+    assert printed == json.loads(json.dumps(route.to_dict()))
+    assert printed["depart"] == "2027-03-02T08:30:00+00:00"
+
+
+def test_route_with_everything(folder):
+    text = run(
+        f"route model {ENDS} --arrive 'tue 9:00' --confidence 0.9 --alternatives 2 --explain --avoid tolls "
+        "--close-way 5 --geojson r.geojson --gpx r.gpx --picture r.png"
+    )
+    assert text.startswith("ETA") and "Alternative 1" in text and "States settled" in text
+    assert "beh Road" not in text
+    assert len(json.loads((folder / "r.geojson").read_text())["features"]) > 1
+    assert (folder / "r.png").read_bytes().startswith(b"\x89PNG") and "<trkpt" in (
+        folder / "r.gpx"
+    ).read_text()
+
+
+def test_route_waits_at_a_via_point():
+    route = json.loads(run(f"route model {ENDS} --via 41.16,-8.6128,30 --shortest --json"))
+    assert 1800 < route["eta_s"] < 2600
+
+
+def test_predict_keeps_bad_rows_and_text(folder):
+    (folder / "q.csv").write_text(
+        "id,origin_lat,origin_lon,dest_lat,dest_lon,depart\n"
+        "007,41.16,-8.62,41.1546,-8.6128,2027-03-02 08:30\n008,,,41.1546,-8.6128,2027-03-02 08:30\n"
+    )
+    assert "2 rows" in run("predict model q.csv --out answers.csv")
+    answers = pd.read_csv("answers.csv", dtype={"id": str})
+    assert answers["id"].tolist() == ["007", "008"] and (answers["status"] == "ok").tolist() == [True, False]
+
+
+def test_departures_matrix_and_isochrone(folder):
+    rows = json.loads(
+        run(f"departures model {ENDS} --start 'tue 7:00' --end 9:00 --every 30 --picture d.svg --json")
+    )
+    assert len(rows) == 5 and sum(row["best"] for row in rows) == 1
+    assert "Best: leave" in run(f"departures model {ENDS} --out d.csv")
+
+    (folder / "stops.csv").write_text("Name;Latitude;Longitude\nDepot;41,16;-8,62\nShop;41,1546;-8,6128\n")
+    cells = json.loads(run("matrix model --from stops.csv --depart 'tue 8:00' --json"))
+    assert cells["eta_s"][0] == [
+        0,
+        json.loads(run(f"route model {ENDS} --depart 'tue 8:00' --json"))["eta_s"],
+    ]
+    assert "minutes" in run("matrix model --from 41.16,-8.62 --to stops.csv")
+
+    bands = json.loads(run("isochrone model --to 41.16,-8.62 --minutes 2,4 --picture i.png --json"))[
+        "features"
+    ]
+    assert [band["properties"]["minutes"] for band in bands] == [4, 2]
+    assert bands[0]["properties"]["area_km2"] > bands[1]["properties"]["area_km2"] > 0
+
+
+def test_match_writes_segments():
+    assert "segments" in run("match traces.parquet --map map.osm --out driven.csv")
+    assert list(pd.read_csv("driven.csv")) == [
+        "trip_id",
+        "from_node",
+        "to_node",
+        "length_m",
+        "enter",
+        "seconds",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("route model --from -8.62,41.16 --to 41.16,-8.62", "Swapping lat and lon"),
+        ("route model --from here --to 41.16,-8.62", "LAT,LON"),
+        (f"route model {ENDS} --depart someday", "Cannot read the time"),
+        (f"route model {ENDS} --gpx model", "also an input"),
+        (f"route model {ENDS} --picture r.doc", ".png"),
+        (f"route model {ENDS} --close-area nowhere.json", "nowhere.json"),
+        (f"route records.csv {ENDS}", "not a roadclock model"),
+        ("train records.csv --out other", "--map FILE or --place NAME"),
+        ("train records.csv --map map.osm --out records.csv", "also an input"),
+        ("train records.csv --map map.osm --out same.csv --rejects same.csv", "same name"),
+        ("train missing.csv --map map.osm --out other", "missing.csv"),
+        ("train records.csv --map map.osm --out other --column depart", "ROLE=NAME"),
+        ("predict model records.csv --out nowhere/out.csv", "does not exist"),
+        ("isochrone model --from 41.16,-8.62 --minutes soon", "5,10,15"),
+    ],
+)
+def test_an_error_is_one_or_two_lines_that_name_the_cause(line, cause):
+    code, out, err = roadclock(*shlex.split(line))
+    assert (code, out) == (1, "") and err.startswith("Error: ") and cause in err and err.count("\n") < 2

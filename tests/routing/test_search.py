@@ -1,0 +1,122 @@
+import networkx as nx
+import numpy as np
+import pytest
+from support.costs import model_of, rush_hours
+from support.plain_search import plain_drive_s
+from support.random_maps import random_map, random_points
+
+from roadclock.data import read_roads
+from roadclock.data.clock import WEEK_S
+from roadclock.routing.profiles import KNOTS, travel_back_s, travel_s
+from roadclock.routing.reach import reach
+from roadclock.routing.router import ALGORITHMS
+
+
+def wild_model(roads, seed):
+    """Costs that jump from hour to hour. On some maps they are zero, or so long that trips last for days."""
+    rng = np.random.default_rng(seed)
+    table = rng.lognormal(0, 0.7, (KNOTS, roads.edge_count)) * roads.free_flow_s * [1, 30, 1000][seed % 3]
+    table[:, rng.random(roads.edge_count) < 0.1 * (seed % 2)] = 0
+    return model_of(roads, lambda edges, hour: table[int(hour[0])], rng.uniform(0, 30, 9))
+
+
+def queries(router, seed, count, scatter_deg=3e-4):
+    rng = np.random.default_rng(seed)
+    starts, ends = (random_points(router.graph.network, count, rng, scatter_deg) for _ in range(2))
+    ends[::4] = starts[::4] + rng.normal(0, 1e-4, starts[::4].shape)  # often on the same edge
+    week_s = rng.uniform(0, WEEK_S, count)
+    week_s[::5] = WEEK_S - rng.uniform(0, 100, len(week_s[::5]))
+    return router.graph.snap(*starts.T), router.graph.snap(*ends.T), week_s
+
+
+def drive_s(router, origins, targets, week_s, algorithm="auto"):
+    return router.drive(router.plan(origins, targets, week_s, algorithm=algorithm), week_s)[0]["drive_s"]
+
+
+@pytest.mark.parametrize("seed", range(18))
+def test_every_algorithm_agrees_with_a_plain_search(seed):
+    router = wild_model(random_map(seed), seed).router
+    trips = queries(router, seed, 12)
+    expected = [plain_drive_s(router, *trip) for trip in zip(*trips, strict=True)]
+    for algorithm in ALGORITHMS:
+        assert drive_s(router, *trips, algorithm) == pytest.approx(expected, rel=1e-9, abs=1e-9)
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_potentials_never_change_the_cost(seed):
+    roads = random_map(100 + seed, side=7, closed_share=0.1, metres_per_char=[50, 2000][seed % 4 == 3])
+    router = (wild_model if seed < 12 else rush_hours)(roads, seed).router
+    trips = queries(router, seed, 400)
+    expected = drive_s(router, *trips, "ucs")
+    assert np.isfinite(expected).mean() > 0.5
+    for algorithm in ("astar", "auto"):
+        assert drive_s(router, *trips, algorithm) == pytest.approx(expected, rel=1e-9, nan_ok=True)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_closed_roads_cost_no_more_than_keeping_them_to_the_ends(seed):
+    router = rush_hours(random_map(seed, closed_share=0.2), seed).router
+    trips = queries(router, seed, 10)
+    for found, trip in zip(drive_s(router, *trips), zip(*trips, strict=True), strict=True):
+        assert found >= plain_drive_s(router, *trip) - 1e-6
+        assert not found > plain_drive_s(router, *trip, through_closed_roads=False) + 1e-6
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_constant_costs_agree_with_networkx(seed):
+    roads = random_map(seed, side=6, restricted=False)
+    router, graph = model_of(roads).router, nx.MultiDiGraph()
+    graph.add_weighted_edges_from(zip(roads.edges.tail, roads.edges.head, roads.free_flow_s, strict=True))
+    mainland = sorted(set(roads.edges.tail[router.graph.connected]))
+    places = router.graph.snap(roads.junctions.lat[mainland], roads.junctions.lon[mainland])
+    for junction, place in zip(mainland[::5], places[::5], strict=True):
+        expected = nx.single_source_dijkstra_path_length(graph, junction)
+        found = drive_s(router, np.repeat(place, len(places)), places, np.zeros(len(places)))
+        assert found == pytest.approx([expected[other] for other in mainland], rel=1e-6)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_one_search_for_many_targets_agrees_with_one_for_each(seed):
+    router = wild_model(random_map(seed, closed_share=0.1), seed).router
+    origins, targets, week_s = queries(router, seed, 40)
+    week_s[:] = week_s[1]
+    found = router.drive(router.plan_from(origins[0], targets, week_s[0]), week_s)[0]["drive_s"]
+    assert found == pytest.approx(drive_s(router, np.repeat(origins[:1], 40), targets, week_s), rel=1e-9)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_leaving_when_the_backward_search_says_arrives_on_time(seed):
+    router = rush_hours(random_map(seed, closed_share=0.1, metres_per_char=300), seed).router
+    targets, _, _ = queries(router, seed, 3)
+    arrive_s = 8.6 * 3600
+    for target in targets:
+        spans = reach(router, target, arrive_s, np.inf, towards=True)
+        latest_s = {}
+        for junction, before_s in zip(router.graph.network.edges.tail[spans.edge], spans.far_s, strict=True):
+            latest_s[junction] = min(latest_s.get(junction, np.inf), before_s)
+        for junction in set(router.graph.network.edges.tail[~router.graph.connected]) & set(latest_s):
+            del latest_s[junction]  # a route may start there on an island, which spans leave out
+        places = router.graph.network.junctions
+        origins = router.graph.snap(places.lat[list(latest_s)], places.lon[list(latest_s)])
+        before_s = np.array(list(latest_s.values()))
+        found = drive_s(router, origins, np.repeat(target, len(origins)), arrive_s - before_s)
+        assert found[found > 0] == pytest.approx(before_s[found > 0], rel=1e-6)
+
+
+def test_travelling_back_inverts_travelling_forward():
+    costs = wild_model(random_map(0), 2).router.costs
+    rng = np.random.default_rng(0)
+    for edge, arrive_s in zip(rng.integers(40, size=200), rng.uniform(0, WEEK_S, 200), strict=True):
+        before_s = travel_back_s(costs, edge, 0.7, arrive_s)
+        assert 0.7 * travel_s(costs, edge, (arrive_s - before_s) % WEEK_S) == pytest.approx(before_s)
+
+
+@pytest.mark.parametrize("name", ["porto/roads.osm.pbf", "maps/oslo-east.osm.pbf"])
+def test_the_algorithms_agree_on_real_maps(real_data, name):
+    router = rush_hours(read_roads(real_data / name)).router
+    trips = queries(router, 0, 1000)
+    expected = drive_s(router, *trips, "ucs")
+    snapped = (trips[0]["edge"] >= 0) & (trips[1]["edge"] >= 0)
+    assert np.isfinite(expected[snapped]).all()
+    for algorithm in ("astar", "auto"):
+        assert drive_s(router, *trips, algorithm) == pytest.approx(expected, rel=1e-9, nan_ok=True)
