@@ -43,7 +43,11 @@ def evaluate(
     """
     _check_outputs([report, out, rejects], [model, trips, baseline_trips, against])
     model, old = _as_model(model), None if against is None else _as_model(against)
-    reader = TripReader(trips, model.network, read_options)
+    reader, page = TripReader(trips, model.network, read_options), None
+    if report:
+        from ..report.page import Report
+
+        page = Report(report, model)
     with TableWriter(out) if out else nullcontext() as writer:
         baselines = None
         if baseline_trips is not None:
@@ -53,6 +57,8 @@ def evaluate(
         for batch in track(scored_batches(contest, reader, jobs), "Scoring trips"):
             board.add(batch.rows)
             answered_by_old += batch.answered_by_against
+            if page:
+                page.add(batch.rows)
             if writer:
                 writer.write(batch.rows.drop(columns=INTERNAL))
         if rejects:
@@ -63,6 +69,8 @@ def evaluate(
     if old and old.network.bounds != model.network.bounds:  # the reader kept only trips on the new map
         answered_by_old = _count_answers(old, TripReader(trips, old.network, read_options), jobs)
     evaluation = board.evaluation(reader.summary, judge(board.planned(), answered_by_old) if old else None)
+    if page:
+        page.write(evaluation)
     for warning in evaluation.warnings:
         _log.warning("Warning: %s", warning)
     return evaluation

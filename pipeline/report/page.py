@@ -1,0 +1,89 @@
+"""Collecting what the report shows, and filling in its template."""
+
+from importlib.resources import files
+from pathlib import PurePath
+from typing import Any
+
+import jinja2
+import numpy as np
+import pandas as pd
+
+from ...data.clock import DAY_S, HOUR_S, WEEKDAYS
+from ...data.errors import InputError
+from ...data.files import StrPath, write_text
+from ...data.progress import track
+from ..evaluation.phrases import HEADINGS, period_text, standings_rows
+from ..evaluation.result import Evaluation
+from ..evaluation.sample import Sample
+from ..evaluation.table import DRIVEN
+from ..model import Model
+from . import charts
+from .figures import chart_uri, map_uri
+from .maps import Atlas
+
+SAMPLE_TRIPS, WORST_TRIPS = 100_000, 12
+
+
+class Report:
+    """Watches the scored trips pass, keeping a sample for the pictures and the worst of them all."""
+
+    def __init__(self, path: StrPath, model: Model) -> None:
+        if PurePath(path).suffix.lower() not in (".html", ".htm"):
+            raise InputError(f"Cannot write a report to {path}. End its name in .html.")
+        self._path, self._model = path, model
+        self._sample, self._worst = Sample(SAMPLE_TRIPS), []
+
+    def add(self, rows: pd.DataFrame) -> None:
+        self._sample.add(rows)
+        self._worst = [_worst(pd.concat([*self._worst, _worst(rows)]))]
+
+    def write(self, evaluation: Evaluation) -> None:
+        rows = self._sample.rows()
+        atlas = Atlas(self._model, rows)
+        environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
+        template = environment.from_string(files(__package__).joinpath("page.html").read_text("utf-8"))
+        page = template.render(
+            evaluation=evaluation,
+            info=self._model.info(),
+            files=[PurePath(source["name"]).name for source in evaluation.reading["sources"]],
+            sampled=len(rows),
+            worst=self._worst[0].itertuples(),
+            night=_hour_text(atlas.night_s),
+            peak=_hour_text(atlas.peak_s),
+            images=_charts(evaluation, rows) | _maps(atlas),
+            headings=HEADINGS,
+            standings_rows=standings_rows,
+            period_text=period_text,
+        )
+        write_text(self._path, page)
+
+
+def _worst(rows: Any) -> pd.DataFrame:
+    return rows.iloc[
+        np.argsort(-abs(rows["eta_s"] - rows["duration_s"]).to_numpy(), kind="stable")[:WORST_TRIPS]
+    ]
+
+
+def _charts(evaluation: Evaluation, rows: pd.DataFrame) -> dict[str, str]:
+    drawn = {"planned": charts.predicted_against_realised(rows, "eta_s"), "errors": charts.error_spread(rows)}
+    for name, groups in (("hour", charts.by_hour(rows)), ("length", charts.by_length(rows))):
+        drawn[f"error_by_{name}"] = charts.error_by(rows, groups, list(evaluation.planned.scores))
+        drawn[f"coverage_by_{name}"] = charts.coverage_by(rows, groups)
+    if rows[f"{DRIVEN}eta_s"].count():
+        drawn["driven"] = charts.predicted_against_realised(rows, f"{DRIVEN}eta_s")
+        drawn["overlap"] = charts.overlap_spread(rows)
+    return {name: chart_uri(axes) for name, axes in drawn.items()}
+
+
+def _maps(atlas: Atlas) -> dict[str, str]:
+    maps = {
+        "night": lambda: atlas.speed(atlas.night_s),
+        "peak": lambda: atlas.speed(atlas.peak_s),
+        "coverage": atlas.coverage,
+        "error_map": atlas.error,
+    }
+    return {name: map_uri(draw()) for name, draw in track(maps.items(), "Drawing maps", len(maps))}
+
+
+def _hour_text(week_s: int) -> str:
+    return f"{WEEKDAYS[week_s // DAY_S].title()} {week_s % DAY_S // HOUR_S:02}:00"
