@@ -9,12 +9,12 @@ from threadpoolctl import threadpool_limits
 from .trees import DEPTH, LEAVES, Forest, forest_sums
 
 
-def boost(features: np.ndarray, target: np.ndarray, weight: np.ndarray | None, **settings: Any) -> Forest:
+def boost(features: np.ndarray, target: np.ndarray, **settings: Any) -> Forest:
     """Fit trees on features that are exact in float32. The first tree is the constant that they start from."""
     estimator = HistGradientBoostingRegressor(max_depth=DEPTH, early_stopping=False, **settings)  # pyright: ignore[reportArgumentType]
     with threadpool_limits(1, "openmp"):  # the order of its sums depends on the number of threads
-        estimator.fit(features, target, weight)
-        expected = estimator.predict(features[:500])
+        estimator.fit(features, target)
+        expected = estimator._raw_predict(features[:500])[:, 0]
     forest = _as_forest(estimator)
     if not np.allclose(forest_sums(forest, features[:500]), expected, atol=1e-4):
         raise RuntimeError("This scikit-learn stores its trees in a new way. Install an earlier release.")

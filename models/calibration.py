@@ -5,24 +5,33 @@ from typing import NamedTuple
 import numpy as np
 
 from ..data.compiled import inlined, lean_kernel
-from .features import FEATURE_COUNT, describe
+from .features import DAY_LEVEL, FEATURE_COUNT, PLACE_EFFECT, ROW_SIZE, day_of, describe
+from .places import place_effect
 from .trees import Forest, constant_forest, forest_sum, is_forest
 
-SCRATCH_SIZE = 64
+SCRATCH_SIZE = ROW_SIZE
+PROBABILITIES = np.linspace(0, 1, 101)
 
 
 class Calibration(NamedTuple):
-    """Arrays only, or NamedTuples of arrays: the model file stores them field by field."""
+    """Arrays only, or NamedTuples of arrays: the model file stores them field by field.
+
+    log(eta / cost) = day_level[date] + log_factor(features)
+    """
 
     frame: np.ndarray  # float64: see `features.describe`
-    log_factor: Forest  # of the ETA over the route's cost
+    first_day: np.ndarray  # int64, one: the date of the first level, in days since 1970
+    day_level: np.ndarray  # float32; dates outside the table have a level of zero
+    place_effects: np.ndarray  # float32: see `places`
+    log_factor: Forest
     log_spread: Forest
-    quantiles: np.ndarray  # float64: of log(realised / eta) / spread, at probabilities 0, 0.01 ... 1
+    quantiles: np.ndarray  # float64: of log(realised / eta) / spread, at PROBABILITIES
 
 
 def no_calibration() -> Calibration:
     """Every ETA, and both ends of its interval, equal the route's cost."""
-    return Calibration(np.zeros(5), constant_forest(0.0), constant_forest(0.0), np.zeros(101))
+    tables = np.zeros(5), np.zeros(1, np.int64), np.zeros(1, np.float32), np.zeros(1, np.float32)
+    return Calibration(*tables, constant_forest(0.0), constant_forest(0.0), np.zeros(len(PROBABILITIES)))
 
 
 @lean_kernel
@@ -37,7 +46,10 @@ def estimate(
 ) -> tuple[float, float]:
     """A trip's ETA, and the spread of its error, from its SUMMARY and the POSITION of each end."""
     describe(scratch, calibration.frame, summary, origin, target, week_s)
-    eta_s = summary["drive_s"] * np.exp(forest_sum(calibration.log_factor, scratch))
+    day = day_of(week_s, utc_s) - calibration.first_day[0]
+    scratch[DAY_LEVEL] = calibration.day_level[int(day)] if 0 <= day < len(calibration.day_level) else 0.0
+    scratch[PLACE_EFFECT] = place_effect(calibration.place_effects, scratch[FEATURE_COUNT:ROW_SIZE])
+    eta_s = summary["drive_s"] * np.exp(scratch[DAY_LEVEL] + forest_sum(calibration.log_factor, scratch))
     return eta_s, np.exp(forest_sum(calibration.log_spread, scratch))
 
 
@@ -83,8 +95,10 @@ def estimate_all(
 
 def is_sound(calibration: Calibration) -> bool:
     """Whether arrays from a file are safe for `estimate` and `quantile_s`."""
-    sizes = [(calibration.frame, 5), (calibration.quantiles, 101)]
-    return all(
-        array.dtype == np.float64 and array.shape == (size,) and np.isfinite(array).all()
-        for array, size in sizes
-    ) and all(is_forest(forest, FEATURE_COUNT) for forest in (calibration.log_factor, calibration.log_spread))
+    for array, like in zip(calibration, no_calibration(), strict=True):
+        if isinstance(array, Forest):
+            if not is_forest(array, FEATURE_COUNT):
+                return False
+        elif array.dtype != like.dtype or array.ndim != 1 or not (array.size and np.isfinite(array).all()):
+            return False
+    return (len(calibration.frame), len(calibration.quantiles)) == (5, len(PROBABILITIES))

@@ -1,18 +1,36 @@
-"""Fitting a calibration on trips whose costs came from a model that had not seen them."""
+"""Fitting a calibration on trips whose costs came from a model that had not seen them.
 
-from typing import NamedTuple
+The target is the log of a trip's duration over its route's cost. Its median given the features is what
+makes the absolute error least.
+"""
+
+import functools
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.linalg import lsqr
+from scipy.special import ndtri
 
 from ..data.clock import Clock
-from ..data.geometry import DEGREE_M
+from ..data.geometry import DEGREE_M, haversine_m
 from ..data.network import RoadNetwork
 from .boosting import boost
-from .calibration import Calibration, no_calibration
+from .calibration import PROBABILITIES, Calibration, no_calibration
+from .days import YEARS_AHEAD, DayLevels
 from .effects import grid_angle
-from .features import FEATURE_COUNT, describe_all
+from .features import DAY_LEVEL, FEATURE_COUNT, PLACE_EFFECT, ROW_SIZE, day_of, describe_all
 from .rows import take_rows
-from .trees import constant_forest, forest_sums
+from .trees import Forest, constant_forest, forest_sums, join_forests
+
+Run = Callable[[Callable[[Any], Any], Iterable[Any]], list[Any]]
+
+_FOLDS = 4
+_TREES_A_STAGE, _MOST_STAGES = 40, 4
+_FEWEST_FOR_TREES = 300
+_USUAL_ERRORS = 0.25 * ndtri(np.linspace(0.05, 0.95, 10))  # what intervals rest on until trips outnumber them
+C = dict(clip=1.0, lr=0.15, leaf=60, mf=0.3, lam=100, l2=30, level=1, hetero=0.3)
 
 
 class Outcomes(NamedTuple):
@@ -23,24 +41,162 @@ class Outcomes(NamedTuple):
     target: np.ndarray  # POSITION
     depart_s: np.ndarray
     duration_s: np.ndarray
-    weight: np.ndarray
 
 
-def fit_calibration(network: RoadNetwork, outcomes: Outcomes, *, seed: int) -> Calibration:
-    outcomes = take_rows(outcomes, outcomes.summary["drive_s"] > 0)
-    if len(outcomes.depart_s) < 5:
-        return no_calibration()
-    lat, lon, angle = (
-        np.median(outcomes.origin["lat"]),
-        np.median(outcomes.origin["lon"]),
-        grid_angle(network),
-    )
-    frame = np.array([lat, lon, np.cos(angle), np.sin(angle), DEGREE_M * np.cos(np.radians(lat))])
-    features = np.empty((len(outcomes.depart_s), FEATURE_COUNT))
-    describe_all(features, frame, *outcomes[:3], Clock(network.zone).week_s(outcomes.depart_s))
-    residual = np.log(outcomes.duration_s / outcomes.summary["drive_s"])
-    forest = boost(
-        features, residual, None, loss="absolute_error", min_samples_leaf=200, max_iter=60, random_state=seed
-    )
-    quantiles = np.quantile(residual - forest_sums(forest, features), np.linspace(0, 1, 101))
-    return Calibration(frame, forest, constant_forest(0.0), quantiles)
+class _Trips(NamedTuple):
+    """What the trees learn from."""
+
+    features: np.ndarray
+    residual: np.ndarray  # the log ratio, less its median and the day's level
+    drive_s: np.ndarray
+    fold: np.ndarray
+
+
+def is_informative(outcomes: Outcomes) -> np.ndarray:
+    """Whether a trip says how long its route takes. An errand that ends where it began does not."""
+    origin, target, drive_s = outcomes.origin, outcomes.target, outcomes.summary["drive_s"]
+    nearby = haversine_m(origin["lat"], origin["lon"], target["lat"], target["lon"]) < 250
+    errand = nearby & (outcomes.duration_s > 3 * drive_s + 30)
+    return (drive_s > 0) & (outcomes.duration_s > drive_s / 6) & ~errand
+
+
+def fit_calibration(
+    network: RoadNetwork, outcomes: Outcomes, *, seed: int, run: Run, by_route: bool = True
+) -> Calibration:
+    """`run(function, items)` maps, perhaps in parallel. Without `by_route`, only the date moves the factor."""
+    outcomes = take_rows(outcomes, is_informative(outcomes))
+    if not len(outcomes.depart_s):
+        return no_calibration()._replace(quantiles=np.quantile(_USUAL_ERRORS, PROBABILITIES))
+    frame, week_s = _frame(network, outcomes.origin), Clock(network.zone).week_s(outcomes.depart_s)
+    rows, drive_s = np.empty((len(week_s), ROW_SIZE)), outcomes.summary["drive_s"]
+    describe_all(rows, frame, outcomes.summary, outcomes.origin, outcomes.target, week_s)
+    features, keys = rows[:, :FEATURE_COUNT].copy(), rows[:, FEATURE_COUNT:].astype(np.int64)
+    log_ratio = np.log(outcomes.duration_s / drive_s)
+    residual = log_ratio - (middle := np.median(log_ratio))
+
+    day = np.asarray(day_of(week_s, outcomes.depart_s), np.int64)  # pyright: ignore[reportArgumentType]
+    levels, realised = _fit_day_levels(network.zone, day, residual)
+    calendar = np.arange(levels.days[0], levels.days[-1] + 366 * YEARS_AHEAD)
+    day_level = levels.expected(calendar).astype(np.float32)
+    expected = day_level[(day - calendar[0]).clip(0)]
+
+    # Whole days are held out where there are enough, since the trips of one day err together.
+    fold = (day if len(levels.days) >= 3 * _FOLDS else np.arange(len(day))) % _FOLDS
+    calibration = no_calibration()._replace(frame=frame, first_day=calendar[:1], day_level=day_level)
+    error, forests = residual - expected, []
+    if by_route and np.bincount(fold, minlength=_FOLDS).min() >= _FEWEST_FOR_TREES / _FOLDS:
+        effects, features[:, PLACE_EFFECT] = _fit_place_effects(keys, residual - realised, fold)
+        features[:, DAY_LEVEL] = realised
+        forests = _fit_factor(_Trips(features, residual - realised, drive_s, fold), seed, run)
+        features[:, DAY_LEVEL] = expected  # all that a query will know
+        error -= _held_out_sums(forests, features, fold)
+        spreads = _fit_spread(_Trips(features, error - np.median(error), drive_s, fold), seed, run)
+        calibration = calibration._replace(
+            place_effects=effects, log_spread=join_forests(spreads, 1 / _FOLDS)
+        )
+        spread = np.exp(_held_out_sums(spreads, features, fold))
+    else:
+        spread = np.ones(len(error))
+
+    shift = np.median(error)
+    errors = np.r_[(error - shift) / spread, _USUAL_ERRORS / np.median(spread)]
+    quantiles = np.quantile(errors, PROBABILITIES.clip(0.002, 0.998))
+    log_factor = join_forests([constant_forest((middle + shift) * _FOLDS), *forests], 1 / _FOLDS)
+    return calibration._replace(log_factor=log_factor, quantiles=quantiles - np.median(quantiles))
+
+
+def _frame(network: RoadNetwork, origins: np.ndarray) -> np.ndarray:
+    lat, lon, angle = np.median(origins["lat"]), np.median(origins["lon"]), grid_angle(network)
+    return np.array([lat, lon, np.cos(angle), np.sin(angle), DEGREE_M * np.cos(np.radians(lat))])
+
+
+def _tamed(residual: np.ndarray, width: float) -> np.ndarray:
+    """Residuals cut off at so many robust standard deviations: least squares on them finds about a median."""
+    limit = width * 1.48 * np.median(np.abs(residual))
+    return residual.clip(-limit, limit)
+
+
+def _fit_day_levels(zone: str, day: np.ndarray, residual: np.ndarray) -> tuple[DayLevels, np.ndarray]:
+    """The process, and for each trip the level of its day as the other trips show it."""
+    tame, group = _tamed(residual, 2.5), np.arange(len(day)) // _FOLDS % _FOLDS
+    tame -= tame.mean()
+    levels, realised = DayLevels(zone, day, tame), np.empty(len(day), np.float32)
+    for each in np.unique(group):
+        held = group == each
+        realised[held] = levels.realised(day[held], day[~held], tame[~held])
+    return levels, realised
+
+
+def _fit_place_effects(
+    keys: np.ndarray, residual: np.ndarray, fold: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """A table of effects by ridge regression, and each trip's sum by the fit that left out its fold."""
+    size = 1 << min((8 * len(keys)).bit_length(), 19)
+    starts = np.arange(0, keys.size + 1, keys.shape[1])
+    design = csr_array((np.ones(keys.size, np.float32), keys.ravel() % size, starts), (len(keys), size))
+    tame = _tamed(residual, 1.5).astype(np.float32)
+    effects, sums = np.zeros(size, np.float32), np.empty(len(keys), np.float32)
+    for each in range(_FOLDS):
+        held = fold == each
+        fitted = lsqr(design[~held], tame[~held] - tame.mean(), damp=C["lam"] ** 0.5, iter_lim=15)[0]
+        effects += fitted / _FOLDS
+        sums[held] = design[held] @ fitted
+    return effects, sums
+
+
+def _fit_factor(trips: _Trips, seed: int, run: Run) -> list[Forest]:
+    """A forest without each fold, grown a stage at a time while the held-out absolute error falls."""
+    rate = C["lr"] * min(len(trips.fold) / 100_000, 1) ** 0.4
+    sums = np.zeros((_FOLDS, len(trips.fold)))
+
+    def grow(stage: int, fold: int) -> tuple[Forest, np.ndarray]:
+        seen = trips.fold != fold
+        forest = boost(
+            trips.features[seen],
+            _tamed((trips.residual - sums[fold])[seen], C["clip"]),
+            learning_rate=rate,
+            max_iter=_TREES_A_STAGE,
+            min_samples_leaf=C["leaf"],
+            max_features=C["mf"],
+            l2_regularization=C["l2"],
+            random_state=np.random.SeedSequence([seed, stage, fold]).generate_state(1)[0],
+        )
+        return forest, sums[fold] + forest_sums(forest, trips.features)
+
+    def held_out_error_s(sums: np.ndarray) -> float:
+        predicted = sums[trips.fold, np.arange(len(trips.fold))]
+        return np.mean(trips.drive_s * np.abs(np.exp(predicted) - np.exp(trips.residual)))
+
+    stages = [[constant_forest(0.0)] * _FOLDS]
+    for stage in range(_MOST_STAGES):
+        forests, grown = zip(*run(functools.partial(grow, stage), range(_FOLDS)), strict=True)
+        if held_out_error_s(np.array(grown)) >= held_out_error_s(sums):
+            break
+        stages.append(list(forests))
+        sums = np.array(grown)
+    return [join_forests(list(forests), 1.0) for forests in zip(*stages, strict=True)]
+
+
+def _fit_spread(trips: _Trips, seed: int, run: Run) -> list[Forest]:
+    """A forest without each fold, for the log of the size of a trip's error."""
+    size = np.abs(_tamed(trips.residual, 3.0)) + 1e-3
+
+    def grow(fold: int) -> Forest:
+        seen = np.flatnonzero(trips.fold != fold)[:60_000]
+        leaf, rate = max(150, len(seen) // 200), 0.15 if len(seen) > 3000 else 0.05
+        settings = {
+            "max_iter": 20,
+            "min_samples_leaf": leaf,
+            "max_features": 0.5,
+            "random_state": seed % 2**32,
+        }
+        return boost(trips.features[seen], size[seen], loss="gamma", learning_rate=rate, **settings)
+
+    return run(grow, range(_FOLDS))
+
+
+def _held_out_sums(forests: list[Forest], features: np.ndarray, fold: np.ndarray) -> np.ndarray:
+    sums = np.empty(len(fold))
+    for each, forest in enumerate(forests):
+        sums[fold == each] = forest_sums(forest, features[fold == each])
+    return sums

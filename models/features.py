@@ -2,31 +2,35 @@
 
 import numpy as np
 
-from ..data.clock import DAY_S, HOUR_S
+from ..data.clock import DAY_S, HOUR_S, WEEK_S
 from ..data.compiled import inlined, lean_kernel
 from ..data.geometry import DEGREE_M
+from .places import FAMILIES, place_keys
 
-FEATURE_COUNT = 27
+# A trip's row has these two features, which are learned, then the plain ones, then the keys of its places.
+DAY_LEVEL, PLACE_EFFECT, FIRST_PLAIN = 0, 1, 2
+FEATURE_COUNT = FIRST_PLAIN + 32
+ROW_SIZE = FEATURE_COUNT + FAMILIES
+
+DAY_START_S = 4 * HOUR_S  # a night belongs to the day before
 
 
 @inlined
 def describe(
-    out: np.ndarray,
+    row: np.ndarray,
     frame: np.ndarray,
     summary: np.record,
     origin: np.record,
     target: np.record,
     week_s: float,
 ) -> None:
-    """Fill in the features. `frame` is the map's centre, and the cosine and sine of its street grid's angle."""
-    drive_s, distance_m = summary["drive_s"], summary["distance_m"] + 1.0
-    x0, y0 = _place_m(frame, origin)
-    x1, y1 = _place_m(frame, target)
-    straight_m = np.sqrt((x1 - x0) ** 2 + (y1 - y0) ** 2) + 1.0
-    day, hour = (
-        (week_s - 4 * HOUR_S) // DAY_S % 7,
-        (week_s - 4 * HOUR_S) % DAY_S / HOUR_S,
-    )  # days end at 04:00
+    """Fill in a row's plain features and keys.
+
+    `frame` holds a central latitude and longitude, the cosine and sine of the street grid's angle, and the
+    metres in a degree of longitude.
+    """
+    start, end = _place_m(frame, origin), _place_m(frame, target)
+    drive_s, distance_m, straight_m = summary["drive_s"], summary["distance_m"] + 1.0, abs(end - start) + 1.0
     features = (
         drive_s,
         distance_m,
@@ -42,38 +46,51 @@ def describe(
         summary["crossings"] / distance_m,
         summary["lefts"],
         summary["rights"],
+        summary["u_turns"],
         (summary["lefts"] + summary["rights"]) / distance_m,
-        x0,
-        y0,
-        x1,
-        y1,
-        (x1 - x0) / straight_m,
-        (y1 - y0) / straight_m,
-        np.sqrt(x0 * x0 + y0 * y0),
-        np.sqrt(x1 * x1 + y1 * y1),
+        summary["first_m"],
+        summary["first_class"],
+        summary["last_m"],
+        summary["last_class"],
+        start.real,
+        start.imag,
+        end.real,
+        end.imag,
+        (end - start).real / straight_m,
+        (end - start).imag / straight_m,
+        abs(start),
+        abs(end),
         origin["offset_m"],
         target["offset_m"],
-        hour,
-        day,
+        (week_s - DAY_START_S) % DAY_S / HOUR_S,
+        (week_s - DAY_START_S) // DAY_S % 7,
     )
     for i in range(len(features)):
-        out[i] = np.float32(features[i])  # as exact as the trees' thresholds
+        row[FIRST_PLAIN + i] = np.float32(features[i])  # as exact as the trees' thresholds
+    place_keys(row[FEATURE_COUNT:], origin["edge"], target["edge"], start, end)
 
 
 @inlined
-def _place_m(frame: np.ndarray, position: np.record) -> tuple[float, float]:
+def day_of(week_s: float, utc_s: float) -> float:
+    """The local date in days since 1970. The two clocks' difference gives the zone's offset."""
+    offset_s = (week_s - utc_s - 3 * DAY_S + WEEK_S / 2) % WEEK_S - WEEK_S / 2  # 1970 began on a Thursday
+    return (utc_s + offset_s - DAY_START_S) // DAY_S
+
+
+@inlined
+def _place_m(frame: np.ndarray, position: np.record) -> complex:
     north, east = (position["lat"] - frame[0]) * DEGREE_M, (position["lon"] - frame[1]) * frame[4]
-    return east * frame[2] + north * frame[3], north * frame[2] - east * frame[3]
+    return complex(east * frame[2] + north * frame[3], north * frame[2] - east * frame[3])
 
 
 @lean_kernel
 def describe_all(
-    out: np.ndarray,
+    rows: np.ndarray,
     frame: np.ndarray,
     summaries: np.ndarray,
     origins: np.ndarray,
     targets: np.ndarray,
     week_s: np.ndarray,
 ) -> None:
-    for i in range(len(out)):
-        describe(out[i], frame, summaries[i], origins[i], targets[i], week_s[i])
+    for i in range(len(rows)):
+        describe(rows[i], frame, summaries[i], origins[i], targets[i], week_s[i])

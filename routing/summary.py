@@ -3,10 +3,10 @@
 import numpy as np
 
 from ..data.compiled import inlined, lean_kernel
-from ..data.network import ROAD_CLASSES, Edges
+from ..data.network import NO_EDGE, ROAD_CLASSES, Edges
 from .paths import Paths
 from .profiles import Costs, travel_s
-from .turns import AT_SIGNAL, LEFT, NO_TURN, RIGHT, Corners, turn_class
+from .turns import AT_SIGNAL, LEFT, NO_TURN, RIGHT, U_TURN, Corners, turn_class
 
 SUMMARY = np.dtype(
     [
@@ -19,8 +19,13 @@ SUMMARY = np.dtype(
             "minor_m",  # on roads below tertiary
             "signals",
             "crossings",
-            "lefts",  # U-turns included
+            "lefts",
             "rights",
+            "u_turns",
+            "first_m",  # driven on the first edge
+            "first_class",  # its index into ROAD_CLASSES, plus a half if it is one-way
+            "last_m",
+            "last_class",
         )
     ]
 )
@@ -41,7 +46,8 @@ def drive(
 ) -> None:
     """Fill in a path's summary, and for each of its edges the time since departure at which it is left."""
     now_s = distance_m = free_flow_s = fast_m = minor_m = 0.0
-    signals = crossings = lefts = rights = 0
+    signals = crossings = lefts = rights = u_turns = 0
+    summary["first_m"] = summary["first_class"] = summary["last_m"] = summary["last_class"] = 0.0
     for i in range(len(path)):
         edge = np.uint32(path[i])
         if i > 0:
@@ -49,11 +55,10 @@ def drive(
             kind = turn - AT_SIGNAL if turn > AT_SIGNAL else turn
             now_s += costs.turn_s[turn]
             signals += edges.signals[path[i - 1]]
-            crossings, lefts, rights = (
-                crossings + (kind != NO_TURN),
-                lefts + (kind >= LEFT),
-                rights + (kind == RIGHT),
-            )
+            crossings += kind != NO_TURN
+            lefts += kind == LEFT
+            rights += kind == RIGHT
+            u_turns += kind == U_TURN
         share = driven_share(i, len(path), start, end)
         exit_s[i] = now_s = now_s + share * travel_s(costs, edge, week_s + now_s)
         metres = share * edges.length_m[edge]
@@ -61,14 +66,19 @@ def drive(
         free_flow_s += metres * 3.6 / edges.speed_limit_kph[edge]
         fast_m += metres * (edges.road_class[edge] <= _LAST_FAST)
         minor_m += metres * (edges.road_class[edge] >= _FIRST_MINOR)
+        if i == 0:
+            summary["first_m"], summary["first_class"] = metres, _class_of(edges, edge)
+        if i == len(path) - 1:
+            summary["last_m"], summary["last_class"] = metres, _class_of(edges, edge)
     summary["drive_s"], summary["distance_m"] = (now_s, distance_m) if len(path) else (np.nan, np.nan)
     summary["free_flow_s"], summary["fast_m"], summary["minor_m"] = free_flow_s, fast_m, minor_m
-    summary["signals"], summary["crossings"], summary["lefts"], summary["rights"] = (
-        signals,
-        crossings,
-        lefts,
-        rights,
-    )
+    summary["signals"], summary["crossings"] = signals, crossings
+    summary["lefts"], summary["rights"], summary["u_turns"] = lefts, rights, u_turns
+
+
+@inlined
+def _class_of(edges: Edges, edge: int) -> float:
+    return edges.road_class[edge] + 0.5 * (edges.twin[edge] == NO_EDGE)
 
 
 @inlined

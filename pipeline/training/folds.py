@@ -10,9 +10,11 @@ from ...data.progress import track
 from ...models.calibrator import Outcomes
 from ...models.observations import Observations
 from ...models.rows import take_rows
+from ...routing.lines import path_ends
 from ...routing.summary import SUMMARY
 from ..loader import predict_costs
 from .fleet import Fleet
+from .placing import draw_from
 from .planning import Crew, in_parts, summarise
 
 FOLDS = 5
@@ -48,5 +50,9 @@ def cross_validate(
             costs, _ = predict_costs(crew.graph.network, each)
             parts = crew.run_with(costs, summarise, in_parts(take_rows(trips, held)))
             planned[held], driven[held] = map(np.concatenate, zip(*parts, strict=True))
-    rest = trips.origin, trips.target, trips.depart_s, trips.duration_s, fleet.recency(trips.depart_s)
-    return Outcomes(planned, *rest), Outcomes(driven, *rest)
+    times, on_path = (trips.depart_s, trips.duration_s), path_ends(crew.graph.network.shapes, trips.driven)
+    recent = draw_from(trips.draw) < fleet.recency(trips.depart_s)
+    return (
+        take_rows(Outcomes(planned, trips.origin, trips.target, *times), recent),
+        take_rows(Outcomes(driven, *on_path, *times), recent),
+    )

@@ -60,7 +60,9 @@ def train(
         if next(iter(observations), None) is None:
             raise TripsError("No trip follows the map's roads. Use a map that covers the trips.")
         planned, driven = cross_validate(fleet, crew, observations, regressor)
-        calibrations = [fit_calibration(network, each, seed=seed) for each in (planned, driven)]
+        calibrations = [
+            fit_calibration(network, each, seed=seed, run=workers.run_here) for each in (planned, driven)
+        ]
         regressor.fit(observations)
         costs, fifo = predict_costs(network, regressor)
     facts = {

@@ -1,0 +1,118 @@
+"""How slow each date is, beyond its weekday: trend, season and public holidays, as a Gaussian process."""
+
+import functools
+import warnings
+from collections.abc import Sequence
+from importlib.resources import files
+
+import holidays
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve
+from scipy.optimize import minimize
+
+YEARS_AHEAD = 20
+
+_YEAR_DAYS = 365.25
+_MOST_DAYS = 800  # the latest; two years show a season, and the work grows with the cube
+
+# The parts of a level. The first four can be foreseen; the last two are weather and chance.
+_USUAL_SD = {"drift": 0.03, "season": 0.02, "date": 0.01, "holiday": 0.06, "spell": 0.015, "chance": 0.025}
+_FORESEEABLE = 4
+
+
+class DayLevels:
+    """Fitted to the trips' log residuals. Days count from 1970."""
+
+    def __init__(self, zone: str, day: np.ndarray, residual: np.ndarray) -> None:
+        self.days = np.unique(day)[-_MOST_DAYS:]
+        self._holidays = _public_holidays(zone, *_years(self.days[0], self.days[-1] + 366 * YEARS_AHEAD))
+        self._variance = residual.var() + 1e-4
+        self._parts = self._covariances(self.days)
+        mean, noise = self._means(day, residual)
+        self._scales = self._likeliest_scales(mean, noise)
+        self._weights = self._solve(mean, noise)
+
+    def expected(self, days: np.ndarray) -> np.ndarray:
+        """The levels that could be foreseen. Far from the days that were seen, only the calendar is left."""
+        blocks = np.array_split(days, 1 + len(days) // 500)
+        scales = self._scales * (np.arange(len(self._scales)) < _FORESEEABLE)
+        return np.concatenate([scales @ (self._covariances(block) @ self._weights) for block in blocks])
+
+    def realised(self, days: np.ndarray, day: np.ndarray, residual: np.ndarray) -> np.ndarray:
+        """The levels of `days` with weather and chance included, as the given trips show them."""
+        distinct, index = np.unique(days, return_inverse=True)
+        weights = self._solve(*self._means(day, residual))
+        return (self._scales @ (self._covariances(distinct) @ weights))[index]
+
+    def _means(self, day: np.ndarray, residual: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each day's mean residual, and that mean's variance."""
+        recent = day >= self.days[0]
+        index = np.searchsorted(self.days, day[recent])
+        counts = np.bincount(index, minlength=len(self.days)) + 1e-6
+        return np.bincount(index, residual[recent], len(self.days)) / counts, self._variance / counts
+
+    def _covariances(self, days: np.ndarray) -> np.ndarray:
+        """Part by day by day seen, each with unit variance."""
+        apart = np.abs(days[:, None] - self.days).astype(np.intp)
+        lag = np.arange(apart.max() + 1)
+        in_year = np.abs((lag + _YEAR_DAYS / 2) % _YEAR_DAYS - _YEAR_DAYS / 2)
+        (kind, rest), (seen_kind, seen_rest) = self._rest(days), self._rest(self.days)
+        holiday = rest[:, None] * seen_rest * (0.8 + 0.2 * (kind[:, None] == seen_kind))
+        drift, season, date = np.exp(-lag / 500), np.exp(-in_year / 25), np.exp(-in_year / 1.5)
+        return np.stack(
+            [drift[apart], season[apart], date[apart], holiday, np.exp(-lag / 3)[apart], apart == 0]
+        )
+
+    def _rest(self, days: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Which holiday a day is or adjoins, and how much of a working day that takes away."""
+        on, before, after = (
+            np.array([self._holidays.get(d + step, 0) for d in days.tolist()]) for step in (0, 1, -1)
+        )
+        weekday = (days + 3) % 7
+        bridge = ((before > 0) & (weekday == 0)) | ((after > 0) & (weekday == 4))
+        rest = np.select([on > 0, bridge, before + after > 0], [1.0, 0.6, 0.15]) * np.where(
+            weekday >= 5, 0.5, 1
+        )
+        return np.where(on > 0, on, -before - after), rest
+
+    def _factor(self, scales: np.ndarray, noise: np.ndarray) -> tuple[np.ndarray, bool]:
+        return cho_factor(np.tensordot(scales, self._parts, 1) + np.diag(noise), check_finite=False)
+
+    def _solve(self, mean: np.ndarray, noise: np.ndarray) -> np.ndarray:
+        return cho_solve(self._factor(self._scales, noise), mean)
+
+    def _likeliest_scales(self, mean: np.ndarray, noise: np.ndarray) -> np.ndarray:
+        """Each part's variance, by the marginal likelihood and a log-normal prior around the usual."""
+        usual = np.array(list(_USUAL_SD.values())) ** 2
+
+        def cost(log_ratio: Sequence[float]) -> tuple[float, np.ndarray]:
+            scales, prior = usual * np.exp(log_ratio), np.array(log_ratio) / 2**2
+            factor = self._factor(scales, noise)
+            inverse = cho_solve(factor, np.eye(len(mean)), check_finite=False)
+            weights = inverse @ mean
+            slope = scales * np.tensordot(self._parts, inverse - np.outer(weights, weights), 2) / 2
+            return (mean @ weights + prior @ log_ratio) / 2 + np.log(np.diag(factor[0])).sum(), slope + prior
+
+        best = minimize(cost, np.zeros(len(usual)), jac=True, bounds=[(-8, 6)] * len(usual), tol=1e-4)
+        return usual * np.exp(best.x)
+
+
+def _years(*days: int) -> list[int]:
+    return [1970 + int(day // _YEAR_DAYS) for day in days]
+
+
+@functools.cache
+def _public_holidays(zone: str, first_year: int, last_year: int) -> dict[int, int]:
+    """The national holidays of the zone's country: for each day, a number from 1 that names the holiday."""
+    table = files("tzdata").joinpath("zoneinfo/zone.tab").read_text(encoding="utf-8")
+    countries = {row[2]: row[0] for row in map(str.split, table.splitlines()) if len(row) > 2}
+    try:
+        with warnings.catch_warnings(action="ignore"):  # some calendars end sooner, and say so
+            calendar = holidays.country_holidays(countries[zone], years=range(first_year, last_year + 1))
+    except (KeyError, NotImplementedError):
+        return {}
+    numbers: dict[str, int] = {}
+    return {
+        int(np.datetime64(date, "D").astype(int)): numbers.setdefault(name, len(numbers) + 1)
+        for date, name in sorted(calendar.items())
+    }
