@@ -9,7 +9,7 @@ import typer
 
 from ...data.errors import RoadclockError
 from ...data.progress import shown_by
-from . import asking, evaluating, exporting, routing, training, trips
+from . import asking, evaluating, exporting, routing, serving, training, trips
 from .printing import show_progress
 
 app = typer.Typer(
@@ -28,6 +28,7 @@ for command in (
     asking.matrix,
     asking.isochrone,
     exporting.export,
+    serving.serve,
 ):
     app.command(no_args_is_help=command.__name__ != "demo")(command)
 

@@ -1,0 +1,50 @@
+"""The `serve` command."""
+
+import sys
+from importlib.util import find_spec
+from typing import Annotated
+
+from ...data.errors import InputError
+from . import options as shared
+from .options import option
+from .printing import say
+
+_EXTRA = ("fastapi", "uvicorn", "httptools", "orjson", "xstatic", "xstatic.pkg.leaflet")
+
+
+def serve(
+    model_file: shared.ModelFile,
+    port: Annotated[int, option("--port", "N", "The port; 0 for any that is free.")] = 5000,
+    host: Annotated[str, option("--host", "ADDRESS", "0.0.0.0 lets other machines in.")] = "127.0.0.1",
+    workers: Annotated[int, option("--workers", "N", "Processes that answer; they share the model.")] = 1,
+    allow_hosts: Annotated[
+        list[str] | None, option("--allow-host", "NAME", "A host name that clients may use. Repeatable.")
+    ] = None,
+    allow_origins: Annotated[
+        list[str] | None, option("--allow-origin", "URL", "A site whose pages may call the API. Repeatable.")
+    ] = None,
+) -> None:
+    """Serve OSRM's route, table and nearest, isochrones, departures, and a map page."""
+    if not all(map(find_spec, _EXTRA)):
+        raise InputError("The server's packages are missing. Install roadclock with its extra, [serve].")
+    if not 0 <= port <= 65535:
+        raise InputError(f"There is no port {port}. Choose one from 0 to 65535.")
+    if workers < 1:
+        raise InputError(f"The number of workers is {workers}. Give 1 or more.")
+    if not host:
+        raise InputError("The host is empty. Give an address, such as 127.0.0.1.")
+    from ..server import running
+
+    def announce(url: str) -> None:
+        say(f"Serving {model_file} at {url} (API: {url}docs). Ctrl+C stops.")
+        sys.stdout.flush()
+
+    running.serve(
+        model_file,
+        host=host,
+        port=port,
+        workers=workers,
+        allow_hosts=allow_hosts or (),
+        allow_origins=allow_origins or (),
+        announce=announce,
+    )

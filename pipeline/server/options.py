@@ -1,0 +1,142 @@
+"""The options of a URL: how each is read, and what the API's description says of it."""
+
+import math
+import re
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from ...data.snap import MAX_OFFSET_M
+from ..model import PREFERENCES
+from .refusals import Refusal
+
+ANNOTATIONS = ("duration", "distance", "speed", "weight", "nodes", "datasources")
+_EXCLUDED = {"toll": "tolls", "motorway": "motorways", "ferry": "ferries"}
+_LOST_PLUS = re.compile(r"(:\d\d(?:\.\d+)?) (?=\d\d)")
+
+
+class Reader(NamedTuple):
+    read: Callable[[str], Any]  # raises ValueError or KeyError on text that it cannot read
+    form: str
+
+
+class Option(NamedTuple):
+    reader: Reader
+    default: Any
+    purpose: str
+
+
+def _choice(*names: str, **meanings: Any) -> Reader:
+    meanings = {name: name for name in names} | meanings
+    return Reader(meanings.__getitem__, " | ".join(meanings))
+
+
+def _list_of(element: Reader, separator: str, **words: Any) -> Reader:
+    def read(text: str) -> Any:
+        return words[text] if text in words else tuple(map(element.read, text.split(separator)))
+
+    return Reader(read, " | ".join([*words, f"{{{element.form}}}{separator}…"]))
+
+
+def _positive(text: str) -> float:
+    if not 0 < float(text) < 1e9:
+        raise ValueError(text)
+    return float(text)
+
+
+def _whole(text: str) -> int:
+    if not text.isdecimal():
+        raise ValueError(text)
+    return int(text)
+
+
+def _radius_m(text: str) -> float:
+    radius_m = math.inf if text == "unlimited" else float(text or MAX_OFFSET_M)
+    if not radius_m >= 0:
+        raise ValueError(text)
+    return radius_m
+
+
+def _any_bearing(text: str) -> None:
+    if text:
+        _, range_deg = map(float, text.split(","))
+        if range_deg != 180:
+            raise Refusal("InvalidOptions", "Bearings are not supported: a trip may set off either way.")
+
+
+def _unsupported(accepted: str, *refused: str) -> Reader:
+    """For an option of OSRM's of which only the default is honoured."""
+
+    def read(text: str) -> None:
+        if text in refused:
+            raise Refusal("InvalidOptions", f"The value {text} is not supported; only {accepted} is.")
+        if text not in (accepted, ""):
+            raise ValueError(text)
+
+    return Reader(read, accepted)
+
+
+_FLAG = _choice(true=True, false=False)
+_POSITIVE, _WHOLE = Reader(_positive, "number above 0"), Reader(_whole, "whole number")
+_INDICES = _list_of(Reader(_whole, "index"), ";", all=None)
+# An offset's unescaped "+" arrives as a space.
+_TIME = Reader(lambda text: _LOST_PLUS.sub(r"\1+", text), "2027-03-02T08:30 | tue-0830 | 08:30 | now")
+_ALTERNATIVES = Reader(
+    lambda text: int(text == "true") if text in ("true", "false") else _whole(text), "true | false | 0 to 3"
+)
+
+GENERAL = {
+    "depart": Option(_TIME, None, "When to leave; local time on the map unless it has an offset."),
+    "exclude": Option(_list_of(_choice(**_EXCLUDED), ","), (), "Roads to keep off."),
+    "radiuses": Option(
+        _list_of(Reader(_radius_m, "metres | unlimited"), ";"),
+        None,
+        f"How far each coordinate may lie from a road; {MAX_OFFSET_M:.0f} m if left empty.",
+    ),
+}
+OSRM = GENERAL | {
+    "skip_waypoints": Option(_FLAG, False, "Leave the snapped coordinates out of the reply."),
+    "hints": Option(Reader(str, "any text"), None, "Accepted and unused."),
+    "generate_hints": Option(_FLAG, True, "Give each waypoint a hint, which is empty."),
+    "bearings": Option(
+        _list_of(Reader(_any_bearing, "degrees,180"), ";"), None, "Refused if it limits the direction."
+    ),
+    "approaches": Option(
+        _list_of(_unsupported("unrestricted", "curb", "opposite"), ";"), None, "Others are refused."
+    ),
+    "snapping": Option(_unsupported("default", "any"), None, "Others are refused."),
+}
+ROUTE = OSRM | {
+    "arrive": Option(_TIME, None, "When to be there, in place of a departure time."),
+    "confidence": Option(_POSITIVE, None, "The probability of being in time for `arrive`, such as 0.9."),
+    "prefer": Option(_choice(*PREFERENCES), "fastest", "What picks the roads. The model times them all."),
+    "alternatives": Option(_ALTERNATIVES, 0, "Look for other routes between two coordinates."),
+    "steps": Option(_FLAG, False, "List each leg street by street."),
+    "annotations": Option(
+        _list_of(_choice(*ANNOTATIONS), ",", true=ANNOTATIONS, false=()), (), "Figures for each segment."
+    ),
+    "geometries": Option(_choice("polyline", "polyline6", "geojson"), "polyline", "The format of lines."),
+    "overview": Option(_choice("simplified", "full", "false", "by_legs"), "simplified", "The route's line."),
+    "waypoints": Option(_INDICES, None, "The coordinates at which legs end. The others are passed through."),
+    "continue_straight": Option(
+        _choice(default=False, false=False, true=True),
+        False,
+        "A route may turn round at a via point, so `true` is refused if there is one.",
+    ),
+}
+TABLE = OSRM | {
+    "sources": Option(_INDICES, None, "The coordinates that make the rows."),
+    "destinations": Option(_INDICES, None, "The coordinates that make the columns."),
+    "annotations": Option(_list_of(_choice("duration", "distance"), ","), ("duration",), "Which tables."),
+    "fallback_speed": Option(_POSITIVE, None, "Fill cells that have no route by a straight line, in m/s."),
+    "fallback_coordinate": Option(_choice("input", "snapped"), "input", "The ends of that line."),
+    "scale_factor": Option(_POSITIVE, 1.0, "Multiply the durations."),
+}
+NEAREST = OSRM | {"number": Option(_WHOLE, 1, "How many roads, from 1 to 100.")}
+ISOCHRONE = GENERAL | {
+    "arrive": Option(_TIME, None, "Ask from where the point is reached by this time."),
+    "minutes": Option(_list_of(_POSITIVE, ","), (5.0, 10.0, 15.0), "The bands; 5,10,15 by default."),
+}
+DEPARTURES = GENERAL | {
+    "until": Option(_TIME, None, "The last departure; three hours after the first by default."),
+    "every_min": Option(_POSITIVE, 10.0, "Minutes between departures; 10 by default."),
+}

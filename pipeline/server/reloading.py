@@ -1,0 +1,119 @@
+"""Taking a retrained model into service without dropping a request.
+
+A loaded model is mapped from its file, so writing over that file would change it under running searches.
+The main process therefore copies each sound version to a private snapshot, and the workers all map that.
+"""
+
+import contextlib
+import logging
+import shutil
+import threading
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from ...data.errors import ModelFileError
+from ..modelfile.contents import load
+from .served import Served
+from .services import warm_up
+
+_POLL_S = 0.25
+_SNAPSHOT, _INCOMING, _REJECTED = "model.roadclock", "incoming.roadclock", "rejected"
+log = logging.getLogger("roadclock")
+
+
+class Watcher:
+    """Notices when a file has changed and has then been left alone for one look."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._taken = self._seen = self._state()
+
+    def has_changed(self) -> bool:
+        before, self._seen = self._seen, self._state()
+        if self._seen != before or self._seen in (self._taken, None):
+            return False
+        self._taken = self._seen
+        return True
+
+    def _state(self) -> tuple[int, ...] | None:
+        try:
+            stat = self.path.stat()
+        except OSError:
+            return None
+        return stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
+
+
+class Publisher:
+    """Keeps a folder's snapshot equal to the last sound version of the user's file."""
+
+    def __init__(self, source: Path, folder: Path) -> None:
+        self._watcher, self._folder = Watcher(source), folder
+        self._publish()
+
+    def refresh(self) -> None:
+        if not self._watcher.has_changed():
+            return
+        self._folder.mkdir(0o700, exist_ok=True)  # systems clear out old temporary files
+        try:
+            self._publish()
+        except (ModelFileError, OSError) as error:
+            log.warning("The old model stays in service. %s", error)
+            (self._folder / _REJECTED).touch()
+        else:
+            log.warning("Taking the new %s into service.", self._watcher.path)
+            (self._folder / _REJECTED).unlink(missing_ok=True)
+
+    def _publish(self) -> None:
+        source, incoming = self._watcher.path, self._folder / _INCOMING
+        try:
+            shutil.copyfile(source, incoming)
+            load(incoming)
+            incoming.replace(self._folder / _SNAPSHOT)
+        except ModelFileError as error:
+            raise ModelFileError(str(error).replace(str(incoming), str(source))) from None
+        finally:
+            incoming.unlink(missing_ok=True)
+
+
+class LiveModel:
+    """A worker's view of the snapshot. A request reads `served` once, and keeps that model to its end."""
+
+    def __init__(self, folder: Path) -> None:
+        self._watcher, self._folder = Watcher(folder / _SNAPSHOT), folder
+        self.served = self._open()
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether the user's file is one that could not be taken into service."""
+        return (self._folder / _REJECTED).exists()
+
+    def refresh(self) -> None:
+        if self._watcher.has_changed():
+            self.served = self._open()
+
+    def _open(self) -> Served:
+        version = f"{self._watcher.path.stat().st_mtime_ns:x}"
+        served = Served(load(self._watcher.path), version)
+        warm_up(served)
+        return served
+
+
+@contextlib.contextmanager
+def keep_calling(check: Callable[[], None]) -> Iterator[None]:
+    """Call a function several times a second, on a thread of its own."""
+    stop = threading.Event()
+
+    def poll() -> None:
+        while not stop.wait(_POLL_S):
+            try:
+                check()
+            except Exception:
+                log.exception("The server goes on as it was.")
+
+    thread = threading.Thread(target=poll, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        thread.join()

@@ -1,0 +1,112 @@
+"""The `route` service."""
+
+from itertools import pairwise
+from typing import Any
+
+from ...data.errors import OffMap
+from ...data.snap import Position
+from ..model import Model
+from ..questions.alternatives import MAX_ALTERNATIVES
+from ..route import Point, Route
+from .directions import annotation, apportion, geometry, legs_line, steps, summary
+from .polyline import thin
+from .queries import Query
+from .refusals import Refusal
+from .waypoints import place, waypoint
+
+
+def route(model: Model, query: Query) -> dict[str, Any]:
+    options, stops = query.options, _stops(query)
+    _check(query)
+    best, positions = _plan(model, query)
+    routes = [best]
+    if options["alternatives"] and len(best.legs) == 1:
+        routes += model.alternatives(best, count=options["alternatives"])
+    reply: dict[str, Any] = {"routes": [_route(model, each, stops, options) for each in routes]}
+    if not options["skip_waypoints"]:
+        reply["waypoints"] = [waypoint(model, positions[stop], options) for stop in stops]
+    return reply
+
+
+def _stops(query: Query) -> Any:
+    """The indices of the coordinates at which the reply's legs begin and end."""
+    stops, last = query.options["waypoints"], len(query.points) - 1
+    if stops is None:
+        return range(last + 1)
+    if stops[0] != 0 or stops[-1] != last or any(a >= b for a, b in pairwise(stops)):
+        raise Refusal("InvalidValue", f"The waypoints must rise from 0 to {last}, the last coordinate.")
+    return stops
+
+
+def _check(query: Query) -> None:
+    options = query.options
+    if options["continue_straight"] and len(query.points) > 2:
+        raise Refusal("InvalidOptions", "continue_straight=true is not supported at via points.")
+    if options["alternatives"] > MAX_ALTERNATIVES:
+        raise Refusal("TooBig", f"Ask for up to {MAX_ALTERNATIVES} alternatives.")
+    if options["alternatives"] and options["prefer"] != "fastest":
+        raise Refusal("InvalidOptions", "Alternatives are only for prefer=fastest.")
+
+
+def _plan(model: Model, query: Query) -> tuple[Route, list[Position]]:
+    if not query.options["radiuses"]:
+        try:
+            best = _through(model, query, query.points)
+            return best, [best.legs[0].origin, *[leg.target for leg in best.legs]]
+        except OffMap:
+            pass  # `place` says which coordinate it was
+    points, positions = place(model, query)
+    return _through(model, query, points), positions
+
+
+def _through(model: Model, query: Query, points: list[Point]) -> Route:
+    options = query.options
+    return model.route(
+        points[0],
+        points[-1],
+        via=points[1:-1],
+        depart=query.departure(model.clock),
+        arrive=options["arrive"],
+        confidence=options["confidence"],
+        prefer=options["prefer"],
+    )
+
+
+def _route(model: Model, route: Route, stops: Any, options: dict[str, Any]) -> dict[str, Any]:
+    whole = {
+        "duration": round(route.eta_s * 10) / 10,
+        "distance": round(route.distance_m * 10) / 10,
+        "weight": round(route.drive_s * 10) / 10,
+    }
+    parts = [route.legs[first:last] for first, last in pairwise(stops)]
+    if len(parts) == 1:
+        legs: list[dict[str, Any]] = [whole.copy()]
+    else:
+        legs = apportion(
+            whole,
+            duration=[sum(leg.eta_s for leg in part) for part in parts],
+            distance=[sum(leg.distance_m for leg in part) for part in parts],
+            weight=[sum(leg.drive_s for leg in part) for part in parts],
+        )
+    for fields, part in zip(legs, parts, strict=True):
+        listed = steps(model, part, fields, options["geometries"]) if options["steps"] else []
+        if options["annotations"]:
+            fields["annotation"] = annotation(model, part, fields, options["annotations"])
+        if options["overview"] == "by_legs":
+            fields["geometry"] = geometry(*legs_line(model, part)[:2], options["geometries"])
+        fields["steps"], fields["summary"] = listed, summary(listed) if listed else ""
+
+    reply = {
+        **whole,
+        "weight_name": "drive_s",
+        "eta_low_s": round(route.eta_low_s * 10) / 10,
+        "eta_high_s": round(route.eta_high_s * 10) / 10,
+        "depart": route.depart,
+        "arrive": route.arrive,
+        "legs": legs,
+    }
+    if options["overview"] in ("simplified", "full"):
+        lat, lon, _ = legs_line(model, route.legs)
+        line = thin(lat, lon) if options["overview"] == "simplified" else (lat, lon)
+        reply["geometry"] = geometry(*line, options["geometries"])
+    return reply

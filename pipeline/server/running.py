@@ -1,0 +1,144 @@
+"""Starting and stopping the server. The main process is the first worker, and looks after the others."""
+
+import contextlib
+import errno
+import gc
+import ipaddress
+import multiprocessing
+import signal
+import socket
+import sys
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import uvicorn
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+
+from ...data.errors import InputError
+from .access import Access
+from .app import MAX_URL_BYTES, TOO_LONG, App
+from .reloading import LiveModel, Publisher, keep_calling
+
+_SWITCH_S = 0.0002  # how long a large job's thread may keep the GIL from a small request
+_FAREWELL_S = 10  # for the requests in progress at a stop
+_SPAWN = multiprocessing.get_context("spawn")
+
+
+def serve(
+    model_path: Path,
+    *,
+    host: str,
+    port: int,
+    workers: int,
+    allow_hosts: Iterable[str],
+    allow_origins: Iterable[str],
+    announce: Callable[[str], None],
+) -> None:
+    """Serve until interrupted. `announce` gets the URL once every worker is ready."""
+    _exit_on_signals()
+    with _listen(host, port) as listener, tempfile.TemporaryDirectory(prefix="roadclock-serve-") as private:
+        folder, (address, port) = Path(private), listener.getsockname()[:2]
+        hosts = frozenset(name.lower().partition(":")[0] for name in allow_hosts)
+        access = Access(
+            hosts | {host.lower()} if hosts or ipaddress.ip_address(address).is_loopback else None,
+            frozenset(origin.lower().rstrip("/") for origin in allow_origins),
+        )
+        publisher = Publisher(model_path, folder)
+        server = _Server(LiveModel(folder), access)
+        with _more_workers(workers - 1, listener, folder, access), keep_calling(publisher.refresh):
+            announce(f"http://{f'[{address}]' if ':' in address else address}:{port}/")
+            server.run([listener])
+
+
+def _exit_on_signals() -> None:
+    """Unwind on a stop signal, so that the snapshot is removed."""
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise InputError(f"Port {port} is in use. Choose another with --port.") from None
+        cause = error.strerror.partition(" (")[0] if error.strerror else error
+        raise InputError(f"Cannot listen on {host}, port {port}: {cause}. Check --host and --port.") from None
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, live: LiveModel, access: Access) -> None:
+        config = uvicorn.Config(
+            App(live, access),
+            http=_Protocol,
+            ws="none",
+            lifespan="off",
+            log_level="warning",
+            access_log=False,
+            proxy_headers=False,
+            server_header=False,
+            date_header=False,
+            timeout_keep_alive=75,
+            timeout_graceful_shutdown=_FAREWELL_S,
+        )
+        super().__init__(config)
+        self._live = live
+
+    def run(self, sockets: list[socket.socket] | None = None) -> None:
+        sys.setswitchinterval(_SWITCH_S)
+        gc.collect()
+        gc.freeze()  # or each full collection would walk all the libraries' objects while requests wait
+        with keep_calling(self._live.refresh):
+            super().run(sockets)
+
+
+class _Protocol(HttpToolsProtocol):
+    """Lets the application refuse a URL that is too long for the parser, which would reply without a code."""
+
+    def on_url(self, url: bytes) -> None:
+        super().on_url(url)
+        if len(self.url) > MAX_URL_BYTES:
+            self.url = f"{TOO_LONG}?".encode().ljust(MAX_URL_BYTES, b"x")
+
+
+@contextlib.contextmanager
+def _more_workers(count: int, *arguments: Any) -> Iterator[None]:
+    """Processes that share the listener. One that dies is replaced."""
+
+    def start() -> tuple[Any, Any]:
+        ready = _SPAWN.Event()
+        process = _SPAWN.Process(target=_work, args=(*arguments, ready), daemon=True)
+        process.start()
+        return process, ready
+
+    def replace_dead() -> None:
+        workers[:] = [worker if worker[0].is_alive() else start() for worker in workers]
+
+    workers = [start() for _ in range(count)]
+    try:
+        for process, ready in workers:
+            while not ready.wait(0.2) and process.is_alive():
+                pass
+        with keep_calling(replace_dead):
+            yield
+    finally:
+        for process, _ in workers:
+            process.terminate()
+        for process, _ in workers:
+            process.join()
+
+
+def _work(listener: socket.socket, folder: Path, access: Access, ready: Any) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    server, parent = _Server(LiveModel(folder), access), multiprocessing.parent_process()
+
+    def stop_if_orphaned() -> None:
+        if parent and not parent.is_alive():
+            server.should_exit = True
+
+    ready.set()
+    with keep_calling(stop_if_orphaned):
+        server.run([listener])

@@ -1,0 +1,35 @@
+"""The model in service, with what is worked out once for it."""
+
+from functools import cached_property
+
+import numpy as np
+
+from ...routing.lines import points_on
+from ..model import Model
+from ..route import Point
+
+
+class Served:
+    def __init__(self, model: Model, version: str) -> None:
+        self.model = model
+        self.version = version  # changes with each model taken into service, alike in every worker
+        self._avoiding: dict[frozenset[str], Model] = {}
+
+    def avoiding(self, kinds: tuple[str, ...]) -> Model:
+        if not kinds:
+            return self.model
+        key = frozenset(kinds)
+        if key not in self._avoiding:
+            self._avoiding[key] = self.model.avoiding(*key)
+        return self._avoiding[key]
+
+    @cached_property
+    def examples(self) -> list[Point]:
+        """Two points on main roads, on either side of the map's middle."""
+        network, edges = self.model.network, np.flatnonzero(self.model.planner.usable)
+        classes = network.edges.road_class[edges]
+        edges = edges[classes <= np.quantile(classes, 0.5)]
+        lat, lon = points_on(network.shapes, edges, np.full(len(edges), 0.5))
+        corners = zip(np.quantile(lat, [0.75, 0.25]), np.quantile(lon, [0.15, 0.85]), strict=True)
+        chosen = [np.hypot(lat - y, lon - x).argmin() for y, x in corners]
+        return [(round(float(lat[i]), 5), round(float(lon[i]), 5)) for i in chosen]

@@ -1,0 +1,122 @@
+"""The services: what each takes, and the way from a URL to a reply."""
+
+import functools
+import logging
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+from urllib.parse import unquote
+
+import orjson
+
+from ...data.errors import InputError, LimitError, NoRoute
+from ...data.snap import MAX_OFFSET_M
+from ..model import Model
+from ..questions.departures import as_records
+from . import options
+from .options import Option
+from .queries import Query, check_lists, read_options, read_points
+from .refusals import Refusal
+from .routes import route
+from .served import Served
+from .tables import rows_and_columns, table
+from .waypoints import nearest, place
+
+_QUICK_SEARCHES = 9
+
+
+class Service(NamedTuple):
+    answer: Callable[[Model, Query], dict[str, Any]]
+    options: dict[str, Option]
+    fewest: int  # coordinates
+    most: int
+    purpose: str
+
+
+def isochrone(model: Model, query: Query) -> dict[str, Any]:
+    (point,), _ = place(model, query)
+    times = {"depart": query.departure(model.clock), "arrive": query.options["arrive"]}
+    return model.isochrone(point, query.options["minutes"], **times).to_geojson()
+
+
+def departures(model: Model, query: Query) -> dict[str, Any]:
+    (origin, dest), _ = place(model, query)
+    window = {"start": query.departure(model.clock), "end": query.options["until"]}
+    trips = model.departures(origin, dest, every_min=query.options["every_min"], **window)
+    return {"departures": as_records(trips)}
+
+
+SERVICES = {
+    "route": Service(route, options.ROUTE, 2, 500, "The best route through the coordinates, with its ETA."),
+    "table": Service(table, options.TABLE, 2, 2500, "ETAs and distances between many coordinates."),
+    "nearest": Service(nearest, options.NEAREST, 1, 1, "The nearest places on the roads."),
+    "isochrone": Service(isochrone, options.ISOCHRONE, 1, 1, "Where one gets in some minutes, as GeoJSON."),
+    "departures": Service(departures, options.DEPARTURES, 2, 2, "One trip for each departure in a window."),
+}
+
+
+def read_url(path: str, query_string: str) -> tuple[str, Query]:
+    """The name of the service, and what it is asked. `path` comes with its escapes undone."""
+    if "(" in path and ")" not in path:  # a polyline may hold a "?", and not every client escapes it
+        inside, bracket, query_string = query_string.partition(")")
+        ending, _, query_string = query_string.partition("?")
+        path = f"{path}?{unquote(inside)}{bracket}{ending}"
+    parts = path.split("/")
+    if len(parts) != 5:
+        raise Refusal("InvalidUrl", "Write the URL as /route/v1/driving/lon,lat;lon,lat. See /docs.")
+    _, name, version, profile, coordinates = parts
+    if name not in SERVICES:
+        raise Refusal("InvalidService", f"No service {name[:40]!r}. Choose among {', '.join(SERVICES)}.")
+    if version != "v1":
+        raise Refusal("InvalidVersion", "The only version is v1.")
+    service, query = SERVICES[name], Query(profile, read_points(coordinates), _options(name, query_string))
+    if len(query.points) < service.fewest:
+        raise Refusal("InvalidOptions", f"Too few coordinates: {name} needs {service.fewest}.")
+    if len(query.points) > service.most:
+        raise Refusal("TooBig", f"Too many coordinates: {name} takes {service.most:,}.")
+    check_lists(query)
+    return name, query
+
+
+@functools.lru_cache(maxsize=128)
+def _options(name: str, query_string: str) -> dict[str, Any]:
+    return read_options(query_string, SERVICES[name].options)
+
+
+def is_quick(name: str, query: Query) -> bool:
+    """Whether the answer takes so few searches that handing it to a thread would cost more."""
+    given = query.options
+    if given["radiuses"] and max(given["radiuses"]) > MAX_OFFSET_M:
+        return False
+    if name == "route":
+        return len(query.points) <= _QUICK_SEARCHES and given["arrive"] is None and not given["alternatives"]
+    if name == "table":
+        return math.prod(map(len, rows_and_columns(query))) <= _QUICK_SEARCHES
+    return name == "nearest" and given["number"] <= _QUICK_SEARCHES
+
+
+def respond(served: Served, name: str, query: Query) -> tuple[int, bytes]:
+    """The HTTP status and the JSON."""
+    try:
+        reply = SERVICES[name].answer(served.avoiding(query.options["exclude"]), query)
+        return 200, orjson.dumps(
+            {"code": "Ok", **reply}, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_OMIT_MICROSECONDS
+        )
+    except Refusal as refusal:
+        return refusal.reply()
+    except NoRoute:
+        return Refusal("NoRoute", "No open road joins the coordinates.").reply()
+    except InputError as error:
+        return Refusal("TooBig" if isinstance(error, LimitError) else "InvalidValue", str(error)).reply()
+    except Exception:
+        logging.getLogger("roadclock").exception("The %s service failed.", name)
+        return Refusal("InternalError", "The server failed, and has logged the cause.", 500).reply()
+
+
+def warm_up(served: Served) -> None:
+    """Build the search bounds and run each service once, so that no request waits for either."""
+    served.model.warm_up()
+    for name, service in SERVICES.items():
+        many = 20 if name == "table" else service.fewest  # enough for the one-to-many search
+        for count in {service.fewest, many}:
+            respond(served, name, Query("driving", (served.examples * many)[:count], _options(name, "")))

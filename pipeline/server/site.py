@@ -1,0 +1,86 @@
+"""All that is not a service: the page and its data, the API's description, and the health check."""
+
+from importlib.metadata import version
+from pathlib import Path
+from typing import Annotated, Any
+
+import fastapi
+import orjson
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
+from xstatic.pkg import leaflet
+
+from ...routing.profiles import KNOTS
+from . import drawing
+from .openapi import service_paths
+from .refusals import Refusal
+from .reloading import LiveModel
+from .served import Served
+
+_STATIC = Path(__file__).parent / "static"
+_DESCRIPTION = (
+    "Routes and travel times for a time of the week, learned from trips. "
+    "The route, table and nearest services speak OSRM's protocol. Coordinates are longitude first."
+)
+
+
+def build_site(live: LiveModel) -> FastAPI:
+    # FastAPI's own docs page would load its scripts from the internet.
+    site = FastAPI(
+        title="roadclock", version=version("roadclock"), description=_DESCRIPTION, openapi_url=None
+    )
+    site.mount("/static", StaticFiles(directory=_STATIC))
+    site.mount("/leaflet", StaticFiles(directory=leaflet.BASE_DIR))
+    site.add_exception_handler(HTTPException, _not_found)
+    site.add_exception_handler(RequestValidationError, _not_found)
+    hidden = fastapi.APIRouter(include_in_schema=False)
+
+    @site.head("/health", include_in_schema=False)
+    @site.get("/health", summary="Whether the server is up, and which model it holds.")
+    async def health() -> dict[str, Any]:
+        """`model` changes at each reload. `outdated` is true while the model file is one that was refused."""
+        return {"code": "Ok", "status": "ok", "model": live.served.version, "outdated": live.is_outdated}
+
+    @hidden.get("/")
+    async def page() -> Response:
+        return FileResponse(_STATIC / "index.html")
+
+    @hidden.get("/docs")
+    async def docs() -> Response:
+        return FileResponse(_STATIC / "docs.html")
+
+    @hidden.get("/openapi.json")
+    async def openapi() -> dict[str, Any]:
+        described = site.openapi()
+        return described | {"paths": service_paths(live.served) | described["paths"]}
+
+    @hidden.get("/page/map")
+    def map_facts() -> Response:
+        served = live.served
+        return _of_model(served, orjson.dumps(drawing.facts(served)), "application/json")
+
+    @hidden.get("/page/roads")
+    def roads() -> Response:
+        served = live.served
+        return _of_model(served, drawing.roads(served.model))
+
+    @hidden.get("/page/speeds/{hour}")
+    def speeds(hour: Annotated[int, fastapi.Path(ge=0, lt=KNOTS)]) -> Response:
+        served = live.served
+        return _of_model(served, drawing.speeds(served.model, hour))
+
+    site.include_router(hidden)
+    return site
+
+
+def _of_model(served: Served, content: bytes, kind: str = "application/octet-stream") -> Response:
+    """The header lets the page notice a reload, after which its roads may no longer be the model's."""
+    return Response(content, media_type=kind, headers={"x-model": served.version})
+
+
+async def _not_found(request: Request, error: Exception) -> Response:
+    status, body = Refusal("InvalidUrl", "There is nothing at this URL. See /docs.", 404).reply()
+    return Response(body, status, media_type="application/json")
