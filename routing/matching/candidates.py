@@ -24,6 +24,7 @@ FIX = np.dtype(
         ("miss_m", "f8"),  # cost of leaving the fix unexplained
         ("off_road_m", "f8"),  # cost of coming from the fix before by no road
         ("break_m", "f8"),  # cost of starting a new piece here
+        ("beam_m", "f8"),  # a candidate this much dearer than the best of the fix is dropped
         ("follows", "u1", MAX_SKIPPED + 1),  # whether a piece may come straight from 1, 2, ... fixes back
     ],
     align=True,

@@ -7,9 +7,11 @@ from ...data.geometry import DEGREE_M
 from ...data.network import NO_EDGE
 from ..graph import RoadGraph
 from ..paths import Paths
-from .matcher import Matcher, new_fixes, noise_m, owners, steps_m
+from .candidates import FIX
+from .matcher import Matcher, noise_m, owners, steps_m
 
 MAX_STRAY_M = 500.0  # a line may leave the roads for this far, or for a fifth of its length
+MAX_JUMP_M = 300.0
 _MAX_STRAY_SHARE = 0.2
 _STRAIGHT_M = 0.15  # about what rounding coordinates to six decimals bends a line
 _FREEHAND_NOISE_M = 3.0  # a line this far from the roads was not copied from them
@@ -31,18 +33,30 @@ def match_lines(graph: RoadGraph, first: np.ndarray, lat: np.ndarray, lon: np.nd
     places = matcher.place(first, fixes)
 
     explained = places["edge"] != NO_EDGE
-    strays = ~explained | np.roll(~explained, 1) | places["starts_piece"]
+    strays = ~explained | places["starts_piece"]
     stray_m, length_m = np.bincount(line, step_m * strays, count), np.bincount(line, step_m, count)
     near_roads = stray_m <= np.maximum(np.minimum(MAX_STRAY_M, length_m / 2), _MAX_STRAY_SHARE * length_m)
     explained &= near_roads[line]
 
-    # Bridge the breaks. A line that still falls into pieces cannot be driven.
-    places, line = places[explained], line[explained]
     gap_m = np.diff(np.cumsum(step_m)[explained], prepend=0.0)
-    limit_m = np.where(places["starts_piece"], _MAX_DETOUR_M + 3 * gap_m, np.inf)
-    places["starts_piece"] = np.diff(line, prepend=-1) != 0
-    pieces, _ = matcher.pieces(places, *matcher.join(places, fixes[explained], limit_m))
-    line = line[places["starts_piece"]]
+    return _bridge(matcher, places[explained], fixes[explained], gap_m, line[explained], count)
+
+
+def _bridge(
+    matcher: Matcher, places: np.ndarray, fixes: np.ndarray, gap_m: np.ndarray, line: np.ndarray, count: int
+) -> Paths:
+    """Join each line's pieces by road. A line that still falls into pieces gets no path.
+
+    A short gap with no short way round, such as a bus lane against a one-way street, is stepped over: that is
+    nearer to the route given than a long detour is.
+    """
+    opens, short = np.diff(line, prepend=-1) != 0, gap_m <= MAX_JUMP_M
+    bridge_m = np.where(short, 2 * gap_m + 100.0, 3 * gap_m + _MAX_DETOUR_M)
+    limit_m = np.where(places["starts_piece"], bridge_m, np.inf)
+    places["starts_piece"] = opens
+    edges, entry = matcher.join(places, fixes, limit_m)
+    places["starts_piece"] &= opens | ~short
+    pieces, line = matcher.pieces(places, edges, entry)[0], line[places["starts_piece"]]
     alone = np.bincount(line, minlength=count)[line] == 1
     return _spread(pieces.take(alone), line[alone], count)
 
@@ -68,12 +82,13 @@ def _describe_corners(
     graph: RoadGraph, first: np.ndarray, lat: np.ndarray, lon: np.ndarray, step_m: np.ndarray
 ) -> np.ndarray:
     """The closer a line keeps to the roads, the more it is taken at its word, and the less habits count."""
-    fixes = new_fixes(first, lat, lon)
+    fixes = np.zeros(len(lat), FIX)
+    fixes["lat"], fixes["lon"], fixes["off_road_m"] = lat, lon, 2 * step_m
     sigma_m = noise_m(graph, first, fixes)
     fixes["slope"], fixes["blur_m"], fixes["radius_m"] = _SLOPE, sigma_m, 60.0 + 4 * sigma_m
     fixes["habit"] = ((sigma_m / _FREEHAND_NOISE_M) ** 2).clip(0.001, 1)
     fixes["miss_m"] = _SLOPE * fixes["radius_m"] + 2 * (step_m + np.roll(step_m, -1))
-    fixes["break_m"], fixes["follows"] = 500.0 + 2 * step_m, True
+    fixes["break_m"], fixes["beam_m"], fixes["follows"] = 500.0 + 2 * step_m, 200.0, True
     return fixes
 
 

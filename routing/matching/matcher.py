@@ -8,14 +8,13 @@ from ...data.network import NO_EDGE
 from ...data.snap import snap
 from ..graph import RoadGraph
 from ..paths import Paths
-from .candidates import CANDIDATE, FIX, MAX_ROADS, MAX_SKIPPED, Roads
+from .candidates import CANDIDATE, MAX_ROADS, MAX_SKIPPED, Roads
 from .moves import Moves, moves_of
 from .sweep import SEED, Scratch, new_scratch, sweep
 from .viterbi import PLACE, decode
 
 _NOISE_REACH_M = 50.0  # a fix farther from every road tells of the map, not of the receiver
 _AT_JUNCTION_M = 0.2
-_OFF_ROAD = 1.7  # a metre off the roads costs more than one on any road
 
 
 def owners(first: np.ndarray) -> np.ndarray:
@@ -28,13 +27,6 @@ def steps_m(first: np.ndarray, lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
     step_m = haversine_m(np.roll(lat, 1), np.roll(lon, 1), lat, lon)
     step_m[first[:-1][np.diff(first) > 0]] = 0.0
     return step_m
-
-
-def new_fixes(first: np.ndarray, lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
-    """An array of FIX with what follows from the coordinates alone."""
-    fixes = np.zeros(len(lat), FIX)
-    fixes["lat"], fixes["lon"], fixes["off_road_m"] = lat, lon, _OFF_ROAD * steps_m(first, lat, lon)
-    return fixes
 
 
 def noise_m(graph: RoadGraph, first: np.ndarray, fixes: np.ndarray) -> np.ndarray:

@@ -10,13 +10,16 @@ from ...data.network import NO_EDGE
 from ...data.trips.kinds import Traces
 from ..graph import RoadGraph
 from ..paths import Paths
-from .candidates import MAX_SKIPPED, misfit_m
-from .matcher import Matcher, new_fixes, noise_m
+from .candidates import FIX, MAX_SKIPPED, misfit_m
+from .matcher import Matcher, noise_m, steps_m
 
 MAX_SPEED_M_S = 60.0
 MAX_GAP_S = 600.0  # after a longer silence, the road taken is anyone's guess
 _SPACING_M = 30.0  # a fix nearer than this to the last anchor says more about noise than about the road
 _MIN_NOISE_M = 4.0
+_SPARSE_S = 120.0  # longer intervals are priced like this one
+_BRISK_M_S = 17.0  # how fast a vehicle may well have gone while unseen
+_BREAK_M, _SLACK_M = 400.0, 150.0
 
 
 class Matches(NamedTuple):
@@ -58,7 +61,10 @@ def match_traces(graph: RoadGraph, traces: Traces) -> Matches:
     explained = places["edge"] != NO_EDGE
     next_anchor = np.r_[anchors[1:], len(is_anchor)][explained]
     places, anchors = places[explained], anchors[explained]
-    edges, entry = matcher.join(places, fixes[explained], np.full(len(places), np.inf))
+    # A break is dear, or a biased receiver would hop between parallel roads. So a detour can win that nobody
+    # could have driven in the time: split there all the same.
+    limit_m = np.diff(np.cumsum(fixes["off_road_m"])[explained], prepend=0.0) + _SLACK_M
+    edges, entry = matcher.join(places, fixes[explained], limit_m)
     paths, cut = matcher.pieces(places, edges, entry)
 
     piece = np.cumsum(places["starts_piece"]) - 1
@@ -80,32 +86,27 @@ def _mark_anchors(is_anchor: np.ndarray, first: np.ndarray, lat: np.ndarray, lon
                 anchor = i
 
 
-P = dict(s0=2.0, s1=0.5, blur=2.0, r0=35, r1=4, b0=150, b1=8, miss=1.0, habit=1.0)
-
-
 def _describe_anchors(graph: RoadGraph, traces: Traces, first: np.ndarray, anchors: np.ndarray) -> np.ndarray:
     """Price each anchor's errors by its trace's noise, and by how long the vehicle went unseen before it."""
-    lat, lon, time_s = traces.lat[anchors], traces.lon[anchors], traces.time_s[anchors]
-    fixes = new_fixes(first, lat, lon)
+    fixes = np.zeros(len(anchors), FIX)
+    fixes["lat"], fixes["lon"] = traces.lat[anchors], traces.lon[anchors]
     sigma_m = np.maximum(noise_m(graph, first, fixes), _MIN_NOISE_M)
-    unseen_s = time_s - traces.time_s[anchors - 1]
-    unseen_s[first[:-1]] = traces.time_s[traces.first[:-1] + 1] - time_s[first[:-1]]
+    unseen_s = traces.time_s[anchors] - traces.time_s[anchors - 1]
+    unseen_s[first[:-1]] = unseen_s[first[:-1] + 1]
+    unseen_s = np.minimum(unseen_s, _SPARSE_S)
 
     # The longer the vehicle was unseen, the likelier a winding way, so the more a fix counts against length.
-    fixes["slope"] = P["s0"] + P["s1"] * np.sqrt(np.minimum(unseen_s, 120.0))
-    fixes["blur_m"], fixes["radius_m"], fixes["habit"] = (
-        P["blur"] * sigma_m,
-        P["r0"] + P["r1"] * sigma_m,
-        P["habit"],
-    )
-    fixes["miss_m"] = P["miss"] * misfit_m(fixes, fixes["radius_m"])
-    fixes["break_m"] = P["b0"] + P["b1"] * np.minimum(unseen_s, 120.0)
+    fixes["slope"] = (1.5 + 1.6 * np.sqrt(unseen_s)) * np.sqrt(_MIN_NOISE_M / sigma_m)
+    fixes["blur_m"], fixes["radius_m"], fixes["habit"] = 2.5 * sigma_m, 40.0 + 4 * sigma_m, 1.0
+    fixes["miss_m"] = misfit_m(fixes, fixes["radius_m"]) + _BRISK_M_S * unseen_s
+    fixes["slope"][np.r_[first[:-1], first[1:] - 1]] *= 2  # no road beyond an end holds it against shortening
+    fixes["off_road_m"] = np.maximum(2 * steps_m(first, fixes["lat"], fixes["lon"]), _BRISK_M_S * unseen_s)
+    fixes["break_m"], fixes["beam_m"] = _BREAK_M, _BREAK_M + 4 * unseen_s
 
-    last_seen_s = traces.time_s[np.r_[anchors[1:], len(traces.lat)] - 1] if len(anchors) else time_s
+    time_s, last_seen_s = traces.time_s[anchors], traces.time_s[np.roll(anchors, -1) - 1]
     for skipped in range(MAX_SKIPPED + 1):
-        before = np.arange(len(anchors)) - 1 - skipped
-        before = before.clip(0)
-        distance_m = haversine_m(lat[before], lon[before], lat, lon)
+        before = (np.arange(len(anchors)) - 1 - skipped).clip(0)
+        distance_m = haversine_m(fixes["lat"][before], fixes["lon"][before], fixes["lat"], fixes["lon"])
         in_reach = distance_m <= MAX_SPEED_M_S * (time_s - time_s[before]) + fixes["radius_m"]
         fixes["follows"][:, skipped] = in_reach & (time_s - last_seen_s[before] <= MAX_GAP_S)
     return fixes

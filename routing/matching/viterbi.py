@@ -17,8 +17,6 @@ from .candidates import MAX_SKIPPED, NOBODY, Roads, find_candidates, misfit_m
 from .moves import Moves
 from .sweep import Scratch, edge_cost_m, sweep
 
-BEAM_M = 200.0  # a candidate this much dearer than the best of its fix is dropped
-
 PLACE = np.dtype([("edge", "i4"), ("starts_piece", "?"), ("fraction", "f8"), ("offset_m", "f8")], align=True)
 
 
@@ -65,7 +63,7 @@ def _fill_lattice(
             candidate["cost_m"] = start_m + candidate["misfit_m"]
         if len(found):
             sources = seeds[: _gather_seeds(seeds, lattice[:size], fixes, i)]
-            sweep(moves, scratch, sources, found, fix, BEAM_M)
+            sweep(moves, scratch, sources, found, fix, fix["beam_m"])
             _stay_on_edge(moves, sources, found, fix)
 
         nothing_m, ended_m = nothing_m + fix["miss_m"], ended_m + fix["miss_m"]
@@ -73,7 +71,7 @@ def _fill_lattice(
         for candidate in found:
             best_m = min(best_m, candidate["cost_m"])
         for candidate in found:
-            if candidate["cost_m"] <= best_m + BEAM_M:
+            if candidate["cost_m"] <= best_m + fix["beam_m"]:
                 if candidate["cost_m"] < ended_m:
                     ended_m, ended = candidate["cost_m"], size
                 lattice[size], size = candidate, size + 1
