@@ -29,6 +29,7 @@ Sources = Source | Iterable[Source]
 _ENDINGS = (".csv", ".tsv", ".tab", ".txt", ".parquet", ".pq", ".xlsx", ".gpx", ".zip")
 _MAX_NESTING = 3  # a workbook in an archive in an archive
 _DAMAGE = (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile, pa.ArrowException, ParseError)
+_ODD_CONTENT = (ValueError, TypeError, LookupError, NotImplementedError)  # as openpyxl and zipfile report it
 
 
 def open_tables(sources: Sources, known: KnownName) -> Iterator[Table]:
@@ -144,7 +145,7 @@ def _explaining_damage(name: str) -> Iterator[None]:
         raise
     except PermissionError:
         raise TripsError(f"Cannot read {name}: permission denied.") from None
-    except (*_DAMAGE, OSError, ValueError, LookupError, NotImplementedError) as error:
+    except (*_DAMAGE, OSError, *_ODD_CONTENT) as error:
         if isinstance(error, DefusedXmlException) or isinstance(error.__cause__, DefusedXmlException):
             raise LimitError(
                 f"{name} declares XML entities, which are not allowed. Export it again."

@@ -25,6 +25,7 @@ from .table import (
     batch_rows,
     filled_width,
     find_header,
+    matches,
     pc,
     usual_width,
 )
@@ -65,7 +66,10 @@ def delimited_table(name: str, open_bytes: Opener, known: KnownName) -> Table:
             for _ in range(line - 1):
                 _read_line(name, text)
             while block := _read_block(name, text):
-                yield from _parse_block(block.removeprefix("\ufeff"), line, dialect, positions)
+                batches = list(_parse_block(block.removeprefix("\ufeff"), line, dialect, positions))
+                if batches and not block.endswith("\n"):
+                    batches[-1].broken[-1] |= _ends_too_soon(batches[-1].cells.get(dialect.usual_fields - 1))
+                yield from batches
                 line += block.count("\n")
 
     return Table(name, dialect.header.columns, read)
@@ -127,9 +131,20 @@ def _parse_block(block: str, line: int, dialect: _Dialect, positions: Sequence[i
         yield Batch(cells, rows, np.zeros(len(rows), bool))
 
 
+def _ends_too_soon(last_column: pa.Array | None) -> bool:
+    """Whether a file with no final line end stops within a number: it is shorter than the many above it."""
+    if last_column is None or len(last_column) < 20:
+        return False
+    lengths = np.asarray(pc.binary_length(last_column))
+    return bool(lengths[-1] < lengths[:-1].min() and matches(last_column[-1:], r"^-?\d")[0])
+
+
 def _parse_regular(block: str, dialect: _Dialect, positions: Sequence[int]) -> dict[int, pa.Array] | None:
     """The fast way, for a block in which each line is one row of the usual width. Otherwise None."""
     if dialect.delimiter == " " or dialect.delimiter + ' "' in block or block.count('"') % 2:
+        return None
+    line_count = block.count("\n") + (not block.endswith("\n"))
+    if line_count * dialect.usual_fields > 2 * len(block):  # blank lines, each of which would become a row
         return None
     data = block.encode()
     names = [str(position) for position in range(dialect.usual_fields)]
@@ -147,7 +162,7 @@ def _parse_regular(block: str, dialect: _Dialect, positions: Sequence[int]) -> d
     except pa.ArrowException:
         return None
     overflows = any(pc.max(pc.binary_length(table[name])).as_py() for name in surplus)
-    if overflows or len(table) != block.count("\n") + (not block.endswith("\n")):
+    if overflows or len(table) != line_count:
         return None
     return {position: table[str(position)].combine_chunks() for position in positions}
 
@@ -156,13 +171,15 @@ def _parse_irregular(block: str, first_line: int, dialect: _Dialect) -> Iterator
     """The careful way: a stray quote spoils only its own line, and rows may be of any width."""
     lines = io.StringIO(block).readlines()
     width = len(dialect.header.columns)
-    at = 0
-    while at < len(lines):
+    taken = 0
+    for at, line in enumerate(lines):
+        if at < taken or line == "\n":
+            continue
         fields, line_count = _next_row(lines[at : at + _MAX_LINES_IN_ROW], dialect)
-        cut_off = len(fields) < min(width, dialect.usual_fields) and not lines[at].endswith("\n")
+        cut_off = len(fields) < min(width, dialect.usual_fields) and not line.endswith("\n")
         broken = not line_count or cut_off or filled_width(fields) > width
         yield Row(first_line + at, fields, broken)
-        at += line_count or 1
+        taken = at + line_count
 
 
 def _next_row(lines: list[str], dialect: _Dialect) -> tuple[list[str], int]:

@@ -112,9 +112,14 @@ def is_text(column: pa.Array) -> bool:
 
 def as_text(column: pa.Array) -> pa.Array:
     """Any column as trimmed text, with "" for what is missing."""
-    if pa.types.is_nested(column.type):
-        column = pa.array([None if value is None else str(value) for value in column.to_pylist()])
-    return pc.utf8_trim(column.cast(pa.string()).fill_null(""), _PADDING)
+    return pc.utf8_trim(as_exact_text(column), _PADDING)
+
+
+def as_exact_text(column: pa.Array) -> pa.Array:
+    try:
+        return column.cast(pa.string()).fill_null("")
+    except pa.ArrowException:  # lists, and bytes that are not text
+        return pa.array(["" if value is None else str(value) for value in column.to_pylist()], pa.string())
 
 
 def matches(text: pa.Array, pattern: str) -> np.ndarray:

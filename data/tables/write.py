@@ -13,7 +13,7 @@ import pyarrow.parquet
 
 from ..errors import InputError, LimitError
 from ..files import StrPath, atomic_path
-from .table import BATCH_ROWS, pc
+from .table import BATCH_ROWS, as_exact_text, pc
 
 Append = Callable[[pd.DataFrame], None]
 
@@ -95,10 +95,11 @@ def _delimited(path: Path, *, delimiter: str, packed: bool) -> Iterator[Append]:
 def _fields(values: pd.Series, delimiter: str) -> pa.Array:
     """A column as CSV fields. An apostrophe keeps a spreadsheet from running text as a formula."""
     if values.dtype.kind in "iuf":
-        return pa.array(values).cast(pa.string()).fill_null("")
+        return as_exact_text(pa.array(values))
     if values.dtype.kind == "M" and isinstance(times := pa.array(values), pa.TimestampArray):
         return _timestamps(times)
-    text = pa.array(values.astype("string")).cast(pa.string()).fill_null("")
+    from_arrow = isinstance(values.dtype, pd.ArrowDtype)
+    text = as_exact_text(pa.array(values if from_arrow else values.astype("string")))
     formula = pc.and_not(pc.match_substring_regex(text, _FORMULA), pc.match_substring_regex(text, _NUMBERS))
     text = pc.if_else(formula, pc.binary_join_element_wise("'", text, ""), text)
     quoted = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")

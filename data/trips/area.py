@@ -6,7 +6,6 @@ from ..errors import TripsError
 from ..geometry import DEGREE_M, haversine_m
 from ..network import RoadNetwork
 from ..snap import MAX_OFFSET_M
-from ..tables.table import Table
 from .shifted import ShiftCheck
 
 
@@ -20,7 +19,6 @@ class Area:
         self._half_height = (north - south) / 2 + margin
         self._half_width = (east - west) / 2 + margin / np.cos(np.radians(self._centre[0]))
         self._shifts = ShiftCheck(network)
-        self._on_roads: list[list[str]] = []
 
     def holds(self, lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
         return (abs(lat - self._centre[0]) <= self._half_height) & (
@@ -46,12 +44,10 @@ class Area:
                 "projected or scaled.\nConvert them to degrees of latitude and longitude (WGS 84, EPSG:4326)."
             )
 
-    def check_on_roads(self, table: Table, lat: np.ndarray, lon: np.ndarray) -> None:
-        """Refuse a sample that is shifted off the roads. Tables with the same columns are checked once."""
-        if table.columns not in self._on_roads:
-            inside = self.holds(lat, lon)
-            if self._shifts.check(table.name, lat[inside], lon[inside]):
-                self._on_roads.append(table.columns)
+    def check_on_roads(self, name: str, lat: np.ndarray, lon: np.ndarray) -> None:
+        """Refuse a sample of a table that is shifted off the roads."""
+        inside = self.holds(lat, lon)
+        self._shifts.check(name, lat[inside], lon[inside])
 
     def elsewhere_error(self, name: str, lat: float, lon: float) -> TripsError:
         distance_km = haversine_m(lat, lon, *self._centre) / 1000

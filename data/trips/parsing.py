@@ -90,9 +90,8 @@ class TableParser:
         """The "origin", "dest" or "point" of each row, from one column or from two."""
         if role not in self.columns:
             prefix = "" if role == "point" else f"{role}_"
-            return parse_degrees(self.cells(batch, f"{prefix}lat")), parse_degrees(
-                self.cells(batch, f"{prefix}lon")
-            )
+            lat, lon = (parse_degrees(self.cells(batch, prefix + axis)) for axis in ("lat", "lon"))
+            return lat, lon
         lat, lon = parse_points(self.cells(batch, role))
         if self._swaps_points is None and not np.isnan(lat).all():  # both orders are in common use
             self._swaps_points = Area(self._network).fits_only_swapped(lat, lon)
@@ -112,11 +111,8 @@ class TableParser:
         text = as_text(self._dated(batch, "time")[:1000])
         bare = matches(text, r"^(\d{1,4}[-/.]\d\d?[-/.]\d{1,4})?$")
         midnight = matches(text, r"[ T]0?0:00[:.0]*Z?$")
-        if (
-            (bare | midnight).all()
-            and matches(text, ".").any()
-            and (bare.all() or pc.count_distinct(text).as_py() > 2)
-        ):
+        always_midnight = (bare | midnight).all() and pc.count_distinct(text).as_py() > 2
+        if always_midnight or (bare.all() and matches(text, ".").any()):
             raise TripsError(
                 f"{self.table.name}: {self.name_of('time')!r} has dates with no time of day.\n"
                 "Export the times too, or name their column with --column time=NAME."
@@ -124,7 +120,9 @@ class TableParser:
 
     def durations(self, batch: Batch, depart: Times, origin: Place, dest: Place) -> Times:
         """Seconds from the duration or the end time, whichever is the more exact, and which are unsure."""
-        if "arrive" not in self.columns or self._prefers_duration(batch, depart, origin, dest):
+        if {"arrive", "duration"} <= self.columns.keys():
+            del self.columns[self._less_exact(batch, depart, origin, dest)]
+        if "duration" in self.columns:
             return Times(self._stated_durations(batch, origin, dest), np.zeros(len(batch.rows), bool))
         arrive = self.times(batch, "arrive")
         if "date" in self.columns and "arrive_date" not in self.columns:
@@ -132,14 +130,14 @@ class TableParser:
             arrive = self._times["arrive"].parse(self._dated(batch, "arrive"), later_s=overnight * DAY_S)
         return Times(arrive.utc_s - depart.utc_s, depart.unsure | arrive.unsure)
 
-    def _prefers_duration(self, batch: Batch, depart: Times, origin: Place, dest: Place) -> bool:
-        if "duration" in self.columns:
-            stated_s = self._stated_durations(batch, origin, dest, strict=False)
-            spanned_s = self.times(batch, "arrive").utc_s - depart.utc_s
-            by_end = "arrive" in self.options.columns and "duration" not in self.options.columns
-            by_duration = "duration" in self.options.columns or _step_s(stated_s) <= _step_s(spanned_s)
-            del self.columns["arrive" if by_duration and not by_end else "duration"]
-        return "duration" in self.columns
+    def _less_exact(self, batch: Batch, depart: Times, origin: Place, dest: Place) -> str:
+        """Which of "arrive" and "duration" to do without: the one not asked for, or the more rounded."""
+        for role, other in (("duration", "arrive"), ("arrive", "duration")):
+            if role in self.options.columns:
+                return other
+        stated_s = self._stated_durations(batch, origin, dest, strict=False)
+        spanned_s = self.times(batch, "arrive").utc_s - depart.utc_s
+        return "arrive" if _step_s(stated_s) <= _step_s(spanned_s) else "duration"
 
     def _stated_durations(
         self, batch: Batch, origin: Place, dest: Place, *, strict: bool = True

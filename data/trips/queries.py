@@ -81,4 +81,4 @@ def _check_places(area: Area, table: Table, queries: Queries) -> None:
     for lat, lon in places:
         area.check_axes(table.name, lat, lon)
     if table.frame is None or len(table.frame) >= _WORTH_A_SEARCH_ROWS:
-        area.check_on_roads(table, *(np.concatenate(axis) for axis in zip(*places, strict=True)))
+        area.check_on_roads(table.name, *(np.concatenate(axis) for axis in zip(*places, strict=True)))

@@ -29,9 +29,12 @@ class TripReader:
     """
 
     def __init__(self, sources: Sources, network: RoadNetwork, options: ReadOptions | None = None) -> None:
-        self._sources, self._network, self._options = sources, network, options or ReadOptions()
+        self._sources = list(sources) if isinstance(sources, Iterator) else sources
+        self._network, self._options = network, options or ReadOptions()
         self._area = Area(network)
         self._ledger = Ledger()
+        self._first_row = ""  # these two explain a source of which nothing is usable
+        self._elsewhere: TripsError | None = None
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -50,8 +53,6 @@ class TripReader:
 
     def __iter__(self) -> Iterator[Records | Traces]:
         self._ledger = Ledger()
-        self._first_row = ""
-        self._elsewhere: TripsError | None = None
         found = False
         for chunk in self._chunks():
             self._ledger.count_trips(chunk.row, +1)

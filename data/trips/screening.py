@@ -164,7 +164,7 @@ class Screener:
             self._area.check_axes(self._name, lat, lon)
         parser.check_times_of_day(batch)
         lat, lon = (np.concatenate(axis) for axis in zip(*places, strict=True))
-        self._area.check_on_roads(parser.table, lat, lon)
+        self._area.check_on_roads(self._name, lat, lon)
         given = is_on_globe(lat, lon)
         if given.any() and not self._area.holds(lat, lon).any():
             middle = float(np.median(lat[given])), float(np.median(lon[given]))

@@ -21,20 +21,22 @@ class ShiftCheck:
     def __init__(self, network: RoadNetwork) -> None:
         self._network = network
         self._grid: Grid | None = None
+        self._harmless_m = _ON_ROAD_M  # rises with the noise of tables that passed, to spare the search
 
-    def check(self, name: str, lat: np.ndarray, lon: np.ndarray) -> bool:
-        """Refuse points on the map that are shifted. Returns whether there were enough to tell."""
+    def check(self, name: str, lat: np.ndarray, lon: np.ndarray) -> None:
+        """Refuse points on the map that are shifted, if they are enough to tell."""
         points = _sample(lat, lon)
         if len(points) < _MIN_POINTS:
-            return False
+            return
         as_given_m = np.median(self._offsets_m(points, np.zeros((1, 2))))
-        if as_given_m > _ON_ROAD_M:
-            shift_m = self._best_shift(points)
-            shifted_m = np.median(self._offsets_m(points, shift_m[None]))
-            beyond_luck = 0.7 - 2 / np.sqrt(len(points))  # the best of many shifts always helps a little
-            if shifted_m < min(_ON_ROAD_M, as_given_m * beyond_luck) and np.hypot(*shift_m) >= _MIN_SHIFT_M:
-                raise _shift_error(name, *-shift_m)
-        return True
+        if as_given_m <= self._harmless_m:
+            return
+        shift_m = self._best_shift(points)
+        shifted_m = np.median(self._offsets_m(points, shift_m[None]))
+        beyond_luck = 0.7 - 2 / np.sqrt(len(points))  # the best of many shifts always helps a little
+        if shifted_m < min(_ON_ROAD_M, as_given_m * beyond_luck) and np.hypot(*shift_m) >= _MIN_SHIFT_M:
+            raise _shift_error(name, *-shift_m)
+        self._harmless_m = as_given_m
 
     def _best_shift(self, points: np.ndarray) -> np.ndarray:
         """Try a lattice of shifts on a few points, the best of them on more, and then a finer lattice."""

@@ -166,6 +166,19 @@ def test_cut_off_file_is_named_as_such(way, tmp_path):
         read(saved(tmp_path, AS_SAVED[way][:-30]))
 
 
+def test_last_line_cut_within_its_last_number_is_set_aside(tmp_path):
+    text = records_frame(30).drop(columns="note").to_csv(index=False)
+    assert read(saved(tmp_path, text[:-1]))[1]["set_aside"] == {}
+    assert read(saved(tmp_path, text[:-2]))[1]["set_aside"] == {"fields do not match the header": 1}
+
+
+def test_workbook_with_damaged_styles_is_named_as_damaged(tmp_path):
+    with zipfile.ZipFile(io.BytesIO(AS_SAVED["workbook"])) as archive:
+        parts = {name: archive.read(name).replace(b"defaultPivot", b"x") for name in archive.namelist()}
+    with pytest.raises(TripsError, match="is cut off or damaged"):
+        read(saved(tmp_path, zipped(parts)))
+
+
 REFUSED = {
     "is empty": b"",
     "has no rows": TOP,

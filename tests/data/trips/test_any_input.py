@@ -21,12 +21,14 @@ from roadclock.data.trips.times import TimeParser
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 PIECES = st.sampled_from(
-    [*"0129-+/.,:; \t\n\r\"'[]()eETZ°\0é٣", "2024", "07", "15", "13", "1e308", "9" * 20, "nan", "pm", "jul", "utc",
-     "min", "POINT", "LINESTRING", "41.15", "-8.61", "lat", "id", "time", "date", "path", "duration", "end"]
+    [*"0129-+/.,:; \t\n\r\"'[]()eETZ°\0é٣", "2024", "07", "15", "13", "1e308", "9" * 20, "nan", "pm",
+     "jul", "utc", "min", "POINT", "LINESTRING", "41.15", "-8.61", "lat", "id", "time", "date", "path",
+     "duration", "end"]
 )  # fmt: skip
 JUNK = st.lists(PIECES, max_size=4).map("".join)
 CELLS = ["2024-07-15 08:30:00+01:00", "7/15/24 8:30 PM", "1721059500", "0:20:34", "1,234.5", "41°9'36\"N",
-         "POINT (-8.61 41.15)", "[[-8.61,41.15],[-8.6,41.14]]", "LINESTRING (-8.61 41.15, -8.6 41.14)"]  # fmt: skip
+         "POINT (-8.61 41.15)", "[[-8.61,41.15],[-8.6,41.14]]",
+         "LINESTRING (-8.61 41.15, -8.6 41.14)"]  # fmt: skip
 FILES = [
     records_frame(3).to_csv(index=False),
     records_frame(2).assign(duration="0:10:00", end_time="2024-07-15 10:00").to_csv(index=False, sep=";"),

@@ -12,12 +12,12 @@ MS = int(START * 1000)
 
 RECORDS = {
     "taxi commission": (
-        "VendorID, lpep_pickup_datetime, Lpep_dropoff_datetime,Pickup_latitude,Pickup_longitude,End_Lat,End_Lon",
+        "VendorID, lpep_pickup_datetime, Lpep_dropoff_datetime,Pickup_latitude,Start_Lon,End_Lat,End_Lon",
         f"2,2024-07-15 17:00:00,2024-07-15 17:20:34,{ENDS},,",
     ),
     "rounded times beside seconds": (
         "Trip Start Timestamp,Trip End Timestamp,Trip Seconds,Pickup Centroid Latitude,"
-        "Pickup Centroid Longitude,Dropoff Centroid Latitude,Dropoff Centroid Longitude,Pickup Community Area",
+        "Pickup Centroid Longitude,Dropoff Centroid Latitude,Dropoff Centroid Longitude,Fare",
         f'07/15/2024 05:00:00 PM,07/15/2024 05:15:00 PM,"1,234",{ENDS},8',
     ),
     "exact times beside rounded minutes": (

@@ -33,6 +33,13 @@ def test_long_ids_beside_gaps_survive_parquet(tmp_path):
     assert queries.table["n"][0] == 2**62 + 1
 
 
+def test_ids_that_are_bytes_can_be_written_as_csv(tmp_path):
+    records_frame(1).assign(trip_id=[b"\xff"]).to_parquet(tmp_path / "q.parquet")
+    (queries,) = read_queries(tmp_path / "q.parquet", town())
+    write_table(queries.table, tmp_path / "out.csv")
+    assert "xff" in (tmp_path / "out.csv").read_text()
+
+
 def test_paths_become_flat_arrays():
     paths = ["LINESTRING Z (-8.61 41.15 9,-8.6 41.14 9)", "LINESTRING (1", None, "linestring(-8.6 41.1)"]
     (queries,) = read_queries(pd.DataFrame({"path": paths, "depart": WHEN}), town())
