@@ -1,10 +1,11 @@
 """What a fleet would fit without learning any road: the ETA models that ours has to beat."""
 
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.ensemble import HistGradientBoostingRegressor
+from threadpoolctl import threadpool_limits
 
 from ..data.clock import DAY_S, HOUR_S
 from ..data.geometry import haversine_m
@@ -12,9 +13,10 @@ from ..data.trips.kinds import Records
 
 _MIN_TRIPS_AN_HOUR = 20
 _VALIDATION_SHARE = 0.15
-_SETTINGS = (
-    {"max_leaf_nodes": 15, "min_samples_leaf": 20, "max_iter": 300},
-    {"max_leaf_nodes": 63, "min_samples_leaf": 40, "max_iter": 500},
+_SETTINGS: tuple[dict[str, Any], ...] = (
+    {"loss": "squared_error", "max_leaf_nodes": 63, "learning_rate": 0.06, "max_iter": 900},
+    {"loss": "absolute_error", "max_leaf_nodes": 63, "learning_rate": 0.1, "max_iter": 500},
+    {"loss": "absolute_error", "max_leaf_nodes": 15, "learning_rate": 0.1, "max_iter": 300},
 )
 
 
@@ -26,6 +28,12 @@ def baseline_features(ends: Records, week_s: np.ndarray, summary: np.ndarray) ->
     columns |= {
         "apart_m": haversine_m(*columns.values()),
         "bearing": np.arctan2(east, north),
+        "north": north,
+        "east": east,
+        "origin_sum": ends.origin_lat + ends.origin_lon,  # diagonals, along which trees cannot cut otherwise
+        "origin_difference": ends.origin_lat - ends.origin_lon,
+        "dest_sum": ends.dest_lat + ends.dest_lon,
+        "dest_difference": ends.dest_lat - ends.dest_lon,
         "hour": week_s % DAY_S / HOUR_S,
         "weekday": week_s // DAY_S,
     }
@@ -58,18 +66,19 @@ class HourScaled:
 
 
 class Boosting:
-    """Gradient boosting on log duration. Give trips in time order: the last choose its size."""
+    """Gradient boosting on log duration. Give trips in time order: the last choose its settings."""
 
     def fit(self, features: pd.DataFrame, duration_s: np.ndarray) -> Self:
         rows, split = features.to_numpy(), int(len(duration_s) * (1 - _VALIDATION_SHARE))
         trials = []
         for settings in _SETTINGS:
-            trees = _trees(settings).fit(rows[:split], np.log(duration_s[:split]))
+            rounds = min(settings["max_iter"], 100 + split // 20)  # few trips are soon learned
+            trees = _fit_trees(rows[:split], duration_s[:split], settings | {"max_iter": rounds})
             stages = trees.staged_predict(rows[split:])
             errors_s = [abs(np.exp(stage) - duration_s[split:]).mean() for stage in stages]
             trials.append((min(errors_s), settings | {"max_iter": int(np.argmin(errors_s)) + 1}))
         self.settings_ = min(trials, key=lambda trial: trial[0])[1]
-        self.trees_ = _trees(self.settings_).fit(rows, np.log(duration_s))
+        self.trees_ = _fit_trees(rows, duration_s, self.settings_)
         return self
 
     def predict(self, features: pd.DataFrame) -> np.ndarray:
@@ -80,13 +89,12 @@ Baseline = Scaled | HourScaled | Boosting
 BASELINES: dict[str, type[Baseline]] = {"scaled": Scaled, "hour_scaled": HourScaled, "boosting": Boosting}
 
 
-def _trees(settings: dict) -> HistGradientBoostingRegressor:
-    return HistGradientBoostingRegressor(
-        loss="absolute_error",
-        early_stopping=False,
-        random_state=0,
-        **settings,  # pyright: ignore[reportArgumentType]
-    )
+def _fit_trees(
+    rows: np.ndarray, duration_s: np.ndarray, settings: dict[str, Any]
+) -> HistGradientBoostingRegressor:
+    trees = HistGradientBoostingRegressor(**settings | {"early_stopping": False, "random_state": 0})
+    with threadpool_limits(1, "openmp"):  # the same trees on any number of cores
+        return trees.fit(rows, np.log(duration_s))
 
 
 def _slots(features: pd.DataFrame) -> np.ndarray:

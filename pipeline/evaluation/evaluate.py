@@ -42,6 +42,8 @@ def evaluate(
     write, `out` a table with a row for each scored trip, and `rejects` one of the rows that were left out.
     """
     _check_outputs([report, out, rejects], [model, trips, baseline_trips, against])
+    if rejects:
+        TableWriter(rejects)  # refuses an unknown ending now, not after the work
     model, old = _as_model(model), None if against is None else _as_model(against)
     reader, page = TripReader(trips, model.network, read_options), None
     if report:

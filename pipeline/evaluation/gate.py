@@ -5,6 +5,7 @@ from .result import Gate, Standings
 
 MAX_LOST_SHARE = 0.01  # of the trips that the old model answers
 MAX_RISE = 0.01  # of the MAE: beyond this, too few trips to be sure are no excuse
+ROUNDING_S = 0.1  # a smaller difference in MAE is none
 
 
 def judge(planned: Standings, answered_by_old: int) -> Gate:
@@ -24,11 +25,11 @@ def _verdict(planned: Standings, answered: int, answered_by_old: int) -> tuple[b
     if old is None or old.difference is None:
         raise TripsError("The old model answers none of the scored trips. Compare models of the same place.")
     rise_s = old.difference.mae_s
-    if old.difference.low_s > 0 or rise_s > MAX_RISE * old.mae_s:
+    if rise_s > ROUNDING_S and (old.difference.low_s > 0 or rise_s > MAX_RISE * old.mae_s):
         return False, f"The new model is worse: its MAE is {rise_s:.1f} s above the old one's."
-    if old.difference.high_s < 0:
+    if rise_s < -ROUNDING_S and old.difference.high_s < 0:
         return True, f"The new model is better: its MAE is {-rise_s:.1f} s below the old one's."
     return (
         True,
-        f"The new model is as good as the old: their MAEs differ by {abs(rise_s):.1f} s, within chance.",
+        f"The new model is no worse: the MAEs differ by {abs(rise_s):.1f} s, within chance.",
     )

@@ -96,7 +96,7 @@ def coverage_by(rows: pd.DataFrame, groups: Groups) -> Axes:
 def _histogram(values: np.ndarray, span: tuple[float, float], label: str) -> Axes:
     axes, count = new_axes(label, "Trips"), len(values)
     bins = 41 if count > 500 else 11
-    axes.hist(values, bins, span, weights=np.ones(count) / max(count, 1), color=_PALE_BLUE, rwidth=0.88)
+    axes.hist(values, bins, range=span, weights=np.ones(count) / max(count, 1), color=_PALE_BLUE, rwidth=0.88)
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     axes.locator_params(axis="y", steps=[1, 2, 5, 10])
     return axes

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.colors import LogNorm, Normalize
+from matplotlib.colors import LogNorm
 
 from ...data.clock import DAY_S, HOUR_S, WEEK_S
 from ...data.geometry import haversine_m
@@ -16,6 +16,7 @@ from ..model import Model
 from ..pictures.canvas import FAINT_ROAD, INK, draw_roads, map_axes
 
 _NIGHT_S = 3 * HOUR_S
+_SPEED_TICKS = (2, 5, 10, 15, 20, 30, 40, 60, 80, 120)
 _MOST_JUNCTIONS = 100_000  # more cannot be told apart in a picture
 _FEW_TRIPS, _TRIPS_A_CELL, _ERROR_SPAN = 300, 5, 30
 
@@ -30,13 +31,14 @@ class Atlas:
         self.night_s = self.peak_s // DAY_S * DAY_S + _NIGHT_S
 
     def speed(self, week_s: int) -> Axes:
-        """Every hour is drawn on the same scale, that of the night."""
-        night_kph = self._speeds_kph(self.night_s)
-        length_m = self._model.network.edges.length_m
-        top_kph = max(float(np.quantile(night_kph, 0.98, weights=length_m, method="inverted_cdf")), 10)
-        axes = self._axes()
-        style = {"cmap": "turbo_r", "norm": Normalize(0, 1.15 * top_kph)}
-        _key(axes, draw_roads(axes, self._model.network, self._speeds_kph(week_s), **style), "km/h")
+        """Every hour is drawn on one scale, from the slow roads of the peak to the fast ones of the night."""
+        network = self._model.network
+        by_length: dict[str, Any] = {"weights": network.edges.length_m, "method": "inverted_cdf"}
+        low_kph = max(float(np.quantile(self._speeds_kph(self.peak_s), 0.03, **by_length)), 2)
+        high_kph = max(float(np.quantile(self._speeds_kph(self.night_s), 0.99, **by_length)), 3 * low_kph)
+        axes, kph = self._axes(), self._speeds_kph(week_s).clip(min=low_kph)
+        roads = draw_roads(axes, network, kph, cmap="turbo_r", norm=LogNorm(low_kph, high_kph))
+        _key(axes, roads, "km/h", ticks=_SPEED_TICKS, format="{x:.0f}")
         return axes
 
     def coverage(self) -> Axes:
@@ -52,7 +54,7 @@ class Atlas:
 
     def error(self) -> Axes:
         rows, axes = self._rows, self._axes()
-        draw_roads(axes, self._model.network, colors="#00000030", zorder=2)
+        draw_roads(axes, self._model.network, zorder=2, alpha=0.7)
         lon, lat, percent = (
             rows["origin_lon"],
             rows["origin_lat"],
@@ -106,4 +108,5 @@ def _key(axes: Axes, drawn: Any, label: str, **style: Any) -> None:
     key = axes.figure.colorbar(drawn, ax=axes, location="bottom", shrink=0.55, aspect=35, pad=0.02, **style)
     key.set_label(label, fontsize=14, color=INK)
     key.ax.tick_params(which="both", length=0, labelsize=13, labelcolor=INK)
+    key.minorticks_off()
     key.ax.spines[:].set_visible(False)

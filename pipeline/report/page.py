@@ -1,7 +1,6 @@
 """Collecting what the report shows, and filling in its template."""
 
-from importlib.resources import files
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import Any
 
 import jinja2
@@ -41,7 +40,7 @@ class Report:
         rows = self._sample.rows()
         atlas = Atlas(self._model, rows)
         environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
-        template = environment.from_string(files(__package__).joinpath("page.html").read_text("utf-8"))
+        template = environment.from_string(Path(__file__).with_name("page.html").read_text("utf-8"))
         page = template.render(
             evaluation=evaluation,
             info=self._model.info(),
@@ -69,7 +68,7 @@ def _charts(evaluation: Evaluation, rows: pd.DataFrame) -> dict[str, str]:
     for name, groups in (("hour", charts.by_hour(rows)), ("length", charts.by_length(rows))):
         drawn[f"error_by_{name}"] = charts.error_by(rows, groups, list(evaluation.planned.scores))
         drawn[f"coverage_by_{name}"] = charts.coverage_by(rows, groups)
-    if rows[f"{DRIVEN}eta_s"].count():
+    if np.isfinite(rows[f"{DRIVEN}eta_s"].to_numpy()).any():
         drawn["driven"] = charts.predicted_against_realised(rows, f"{DRIVEN}eta_s")
         drawn["overlap"] = charts.overlap_spread(rows)
     return {name: chart_uri(axes) for name, axes in drawn.items()}
