@@ -16,7 +16,7 @@ from .area import Area
 from .chunks import rechunk, select
 from .kinds import Traces
 from .ledger import ROW_BITS, Ledger
-from .reasons import DUPLICATE, FEW_FIXES, OUTSIDE
+from .reasons import DUPLICATE, FEW_FIXES, OUTSIDE, TANGLED
 from .shapes import check_trace_size, offsets_of
 from .spill import Spill
 from .split import FIX, split_log, split_trips, tangled, track_starts
@@ -101,7 +101,7 @@ class FixLog:
             fixes = _sorted(fixes)
             mixed = tangled(fixes)
         repeated = ~track_starts(fixes) & (np.diff(fixes["time_s"], prepend=0) == 0)
-        faults = {"several vehicles under one id": mixed, DUPLICATE: repeated}
+        faults = {TANGLED: mixed, DUPLICATE: repeated}
         return fixes.compress(self._ledger.screen(fixes["row"], faults))
 
     def _tracks_by_file(self, fixes: np.ndarray) -> np.ndarray:

@@ -17,7 +17,7 @@ from .layout import FIXES, trips_layout
 from .ledger import Ledger
 from .options import ReadOptions
 from .parsing import TableParser, tables_of
-from .reasons import OUTSIDE
+from .reasons import OUTSIDE, TANGLED
 from .screening import Screener
 
 
@@ -86,10 +86,9 @@ class TripReader:
             return TripsError(f"{name} has no rows. Give a table with trips in it.")
         if self._elsewhere and OUTSIDE in summary["set_aside"]:
             return self._elsewhere
-        counts = ", ".join(
-            f"{reason} ({count:,})" for reason, count in list(summary["set_aside"].items())[:3]
-        )
-        return TripsError(
-            f"{name} has no usable rows: {counts}.\n"
-            f"The first has {self._first_row}. If those are the wrong columns, pass --column ROLE=NAME."
-        )
+        commonest = list(summary["set_aside"].items())[:3]
+        counts = ", ".join(f"{reason} ({count:,})" for reason, count in commonest)
+        cure = f"The first has {self._first_row}. If those are the wrong columns, pass --column ROLE=NAME."
+        if TANGLED in summary["set_aside"]:
+            cure = "Name the column that tells the vehicles apart with --column vehicle_id=NAME."
+        return TripsError(f"{name} has no usable rows: {counts}.\n{cure}")

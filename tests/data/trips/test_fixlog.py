@@ -86,7 +86,7 @@ def test_same_trip_id_in_two_vehicles_or_two_files_is_two_trips():
 
 def test_vehicles_that_nothing_tells_apart_are_not_read_as_one():
     log = pd.concat([drive(wagen="a"), drive(lat=41.14, wagen="b")])
-    with pytest.raises(TripsError, match="several vehicles under one id"):
+    with pytest.raises(TripsError, match=r"several vehicles under one id.*\n.*vehicle_id=NAME"):
         read(log)
     assert len(read(log, columns={"vehicle_id": "wagen"})[0].row) == 2
     assert len(read(log.rename(columns={"wagen": "id"}))[0].row) == 2
