@@ -34,7 +34,7 @@ def real_mismatch(data: Path) -> float:
 
 
 def real_drives(data: Path) -> pd.DataFrame:
-    """Each drive's true, missed and added length. A segment counts in full, however little of it was matched."""
+    """Each drive's true, missed and added length. A segment counts in full if any of it was matched."""
     rows = {}
     for folder in sorted((data / "matching").iterdir()):
         network = read_roads(folder / "roads.osm.pbf")

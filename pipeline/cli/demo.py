@@ -19,7 +19,7 @@ _NOTABLE_SHARE = 0.1  # of a route's length, for a street to be named
 def demo(
     out: Annotated[Path, option("--out", "DIR", "The folder to write into.")] = Path("roadclock-demo"),
 ) -> None:
-    """Invent a city, simulate trips, train, evaluate, and compare night with rush hour. Needs no network."""
+    """Invent a city, simulate trips, train, evaluate, and compare night with rush hour, all offline."""
     from ..demo import DEST, LATER_TRIPS, MAP, MODEL, ORIGIN, PICTURE, TRIPS, run_demo
 
     result = run_demo(out)

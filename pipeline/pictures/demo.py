@@ -50,7 +50,7 @@ def _draw_panel(axes: Axes, model: Model, river: np.ndarray, route: Route, title
     twin = network.edges.twin
     slower_way_kph = np.where(twin >= 0, np.minimum(speed_kph, speed_kph[twin]), speed_kph)
     roads = draw_roads(axes, network, slower_way_kph, cmap=_SPEEDS, clim=_SPEEDS_KPH)
-    roads.set_linewidth(1.7 * np.asarray(roads.get_linewidth()))
+    roads.set_linewidth((1.7 * np.asarray(roads.get_linewidth())).tolist())
     axes.plot(
         *route.line[1::-1],
         color=ROUTE_COLOURS[0],

@@ -29,7 +29,7 @@ _NAME_ENDS = ("", "bank", "brook", "combe", "croft", "field", "ford", "hill", "m
 _BANNED_LEFTS = 12
 
 Tags = dict[str, str]
-Node = tuple[float, float]
+Node = tuple[float, ...]
 
 
 class City(NamedTuple):

@@ -45,14 +45,14 @@ class Demand:
         """Origins and targets as arrays of POSITION. A draw that makes no sense gets NO_EDGE."""
         count = len(depart_s)
         home, work = self._draw(self._homes, count, random), self._draw(self._workplaces, count, random)
-        network, squeeze = self._graph.network, np.cos(np.radians(home.imag))
-        span_m = np.hypot((work - home).real * squeeze, (work - home).imag) * DEGREE_M
+        network, squeeze = self._graph.network, np.cos(np.radians(np.imag(home)))
+        span_m = np.hypot(np.real(work - home) * squeeze, np.imag(work - home)) * DEGREE_M
         wanted_m = random.lognormal(np.log(_MEDIAN_TRIP_M), 0.7, count)
         work = home + (work - home) * wanted_m / np.maximum(span_m, wanted_m)
 
         inbound = random.random(count) < np.where(self._clock.week_s(depart_s) % DAY_S < DAY_S / 2, 0.7, 0.35)
         origins, targets = (
-            snap(network, self._graph.grid, place.imag, place.real, usable=self._has_doors)
+            snap(network, self._graph.grid, np.imag(place), np.real(place), usable=self._has_doors)
             for place in (np.where(inbound, home, work), np.where(inbound, work, home))
         )
         targets["edge"][np.minimum(span_m, wanted_m) <= self._shortest_m] = NO_EDGE

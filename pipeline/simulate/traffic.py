@@ -118,7 +118,7 @@ def _place_jams(
     if not count:
         return np.zeros(len(main_m)), np.zeros(len(main_m)), np.zeros(len(main_m))
     source = random.choice(len(main_m), count, p=main_m / main_m.sum())
-    points = np.column_stack([place_m.real, place_m.imag])
+    points = np.column_stack([np.real(place_m), np.imag(place_m)])
     distance_m, jam = KDTree(points[source]).query(points)
     held = (distance_m < random.uniform(150, 500, count)[jam]) & (
         np.cos(heading - heading[source][jam]) > 0.5

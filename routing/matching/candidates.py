@@ -1,6 +1,6 @@
 """The matcher's input, and the places on roads that might explain each fix."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -56,8 +56,8 @@ class Roads(NamedTuple):
 
 
 @inlined
-def misfit_m(fix: np.record, offset_m: float) -> float:
-    """The pseudo-Huber loss: GPS errors are normal near the road, with heavier tails."""
+def misfit_m(fix: Any, offset_m: Any) -> Any:
+    """The pseudo-Huber loss of one FIX or of many: errors are normal near the road, with heavier tails."""
     return fix["slope"] * (np.sqrt(offset_m * offset_m + fix["blur_m"] * fix["blur_m"]) - fix["blur_m"])
 
 

@@ -54,11 +54,22 @@ def _bridge(
     bridge_m = np.where(short, 2 * gap_m + 100.0, 3 * gap_m + _MAX_DETOUR_M)
     limit_m = np.where(places["starts_piece"], bridge_m, np.inf)
     places["starts_piece"] = opens
-    edges, entry = matcher.join(places, fixes, limit_m)
-    places["starts_piece"] &= opens | ~short
-    pieces, line = matcher.pieces(places, edges, entry)[0], line[places["starts_piece"]]
-    alone = np.bincount(line, minlength=count)[line] == 1
-    return _spread(pieces.take(alone), line[alone], count)
+    pieces, _ = matcher.pieces(places, *matcher.join(places, fixes, limit_m))
+    broken = np.bincount(line, places["starts_piece"] & ~opens & ~short, count) > 0
+    line = line[places["starts_piece"]]
+    kept = pieces.found & ~broken[line]
+    return _chain(pieces.take(kept), line[kept], count)
+
+
+def _chain(pieces: Paths, line: np.ndarray, count: int) -> Paths:
+    """Each line's pieces as one path. Beside a jump, an edge counts in full if half of it was driven."""
+    opens, closes = np.diff(line, prepend=-1) != 0, np.diff(line, append=-1) != 0
+    kept = pieces.shares() >= 0.5
+    kept[pieces.first[:-1][opens]] = kept[pieces.first[1:][closes] - 1] = True
+    start, end = np.zeros(count), np.zeros(count)
+    start[line[opens]], end[line[closes]] = pieces.start[opens], pieces.end[closes]
+    first = np.searchsorted(line[pieces.owners()[kept]], np.arange(count + 1))
+    return Paths(first, pieces.edges[kept], start, end)
 
 
 @lean_kernel
@@ -90,10 +101,3 @@ def _describe_corners(
     fixes["miss_m"] = _SLOPE * fixes["radius_m"] + 2 * (step_m + np.roll(step_m, -1))
     fixes["break_m"], fixes["beam_m"], fixes["follows"] = 500.0 + 2 * step_m, 200.0, True
     return fixes
-
-
-def _spread(paths: Paths, position: np.ndarray, count: int) -> Paths:
-    """`count` paths: these at their ascending positions, and empty ones between."""
-    sizes, start, end = np.zeros(count + 1, np.int64), np.zeros(count), np.zeros(count)
-    sizes[position + 1], start[position], end[position] = np.diff(paths.first), paths.start, paths.end
-    return Paths(np.cumsum(sizes), paths.edges, start, end)

@@ -26,7 +26,7 @@ def steps_m(first: np.ndarray, lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
     """Each point's distance from the one before it in its group, or 0."""
     step_m = haversine_m(np.roll(lat, 1), np.roll(lon, 1), lat, lon)
     step_m[first[:-1][np.diff(first) > 0]] = 0.0
-    return step_m
+    return np.nan_to_num(step_m)
 
 
 def noise_m(graph: RoadGraph, first: np.ndarray, fixes: np.ndarray) -> np.ndarray:
@@ -104,10 +104,13 @@ def _join(
     count = 0
     for i in range(len(places)):
         place, before, added, last = places[i], places[i - 1], 1, NO_EDGE
-        if not place["starts_piece"]:
-            if place["edge"] == before["edge"] and place["fraction"] >= before["fraction"]:
+        ahead = place["fraction"] - before["fraction"]
+        if not place["starts_piece"] and place["edge"] == before["edge"] and ahead >= 0:
+            if ahead * moves.length_m[place["edge"]] <= limit_m[i]:
                 entry[i] = count - 1
                 continue
+            place["starts_piece"] = True
+        if not place["starts_piece"]:
             seed[0]["edge"], seed[0]["fraction"] = before["edge"], before["fraction"]
             target[0]["edge"], target[0]["fraction"] = place["edge"], place["fraction"]
             # The search aims at the fix, so it overrates what is left by up to the offset.

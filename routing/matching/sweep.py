@@ -52,7 +52,7 @@ def edge_cost_m(moves: Moves, edge: int, habit: float) -> float:
 def sweep(
     moves: Moves, scratch: Scratch, seeds: np.ndarray, targets: np.ndarray, fix: np.record, beam_m: float
 ) -> None:
-    """Lower each target's cost by any route that leaves a seed's edge and ends within `beam_m` of the best."""
+    """Lower each target's cost by routes that leave a seed's edge and end within `beam_m` of the best."""
     heap, labels, habit = scratch.heap, scratch.labels, fix["habit"]
     squeeze, limit_m, size = np.cos(np.radians(fix["lat"])), np.inf, 0
     scratch.sweeps[0] += 1
@@ -60,16 +60,16 @@ def sweep(
         scratch.target[targets[i]["edge"]], scratch.last_edge[i] = i, NO_EDGE
         limit_m = min(limit_m, targets[i]["cost_m"] + beam_m)
     for seed in seeds:
-        edge = np.uint32(seed["edge"])
+        edge = seed["edge"]
         cost_m = seed["cost_m"] + (1.0 - seed["fraction"]) * edge_cost_m(moves, edge, habit)
         size = _offer(moves, scratch, size, edge, cost_m, NO_EDGE, seed["candidate"], fix, squeeze, limit_m)
 
     while size > 0 and heap.key[0] <= limit_m:
-        edge = np.uint32(heap.state[0])
+        edge = heap.state[0]
         size = pop(heap, size)
         reached_m, seed = labels[edge]["cost_m"], labels[edge]["seed"]
-        for move in range(np.uint64(moves.first[edge]), np.uint64(moves.first[edge + 1])):
-            onto = np.uint32(moves.next_edge[move])
+        for move in range(moves.first[edge], moves.first[edge + 1]):
+            onto = moves.next_edge[move]
             entry_m, whole_m = reached_m + habit * moves.penalty_m[move], edge_cost_m(moves, onto, habit)
             if scratch.target[onto] != NOBODY:
                 target = targets[scratch.target[onto]]

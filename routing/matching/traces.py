@@ -123,37 +123,42 @@ class _Anchors(NamedTuple):
 
 
 def _place_all_fixes(length_m: np.ndarray, traces: Traces, paths: Paths, anchors: _Anchors) -> Matches:
-    """Move each fix on from its anchor by as much as it is nearer to the next, along one long odometer."""
+    """Put the anchors, and the fixes between them, on one odometer that runs through all the paths."""
     length_m = length_m[paths.edges]
-    tail_m = np.cumsum(length_m) - length_m
-    low, high = paths.first[:-1], paths.first[1:] - 1
-    start_m, end_m = tail_m[low] + paths.start * length_m[low], tail_m[high] + paths.end * length_m[high]
+    tail_m, low, high = np.cumsum(length_m) - length_m, paths.first[:-1], paths.first[1:] - 1
     entry = anchors.entry.clip(low[anchors.piece], high[anchors.piece])
     anchor_m = tail_m[entry] + (anchors.fraction + anchors.entry - entry).clip(0, 1) * length_m[entry]
+    fix, piece, odometer_m = _fill_between_anchors(traces, anchors, anchor_m)
 
-    goes_on = np.diff(anchors.piece, append=-1) == 0
-    counts = np.where(goes_on, anchors.next_fix - anchors.fix, 1)
-    anchor = np.repeat(np.arange(len(counts)), counts)
-    fix = anchors.fix[anchor] + np.arange(len(anchor)) - (np.cumsum(counts) - counts)[anchor]
-    odometer_m, between = anchor_m[anchor], np.flatnonzero(fix != anchors.fix[anchor])
-    behind = anchor[between]
-    ahead, lat, lon = anchors.fix[behind + 1], traces.lat, traces.lon
-    gained_m = haversine_m(lat[anchors.fix[behind]], lon[anchors.fix[behind]], lat[ahead], lon[ahead])
-    gained_m -= haversine_m(lat[fix[between]], lon[fix[between]], lat[ahead], lon[ahead])
-    odometer_m[between] = np.minimum(anchor_m[behind] + gained_m.clip(0), anchor_m[behind + 1])
-
-    piece = anchors.piece[anchor]
-    odometer_m = np.maximum.accumulate(odometer_m.clip(start_m[piece], end_m[piece]))
     entry = (np.searchsorted(tail_m, odometer_m, side="right") - 1).clip(low[piece], high[piece])
-    fraction = (odometer_m - tail_m[entry]) / length_m[entry]
-    fraction = fraction.clip(
-        np.where(entry == low[piece], paths.start[piece], 0),
-        np.where(entry == high[piece], paths.end[piece], 1),
-    )
+    least = np.where(entry == low[piece], paths.start[piece], 0)
+    most = np.where(entry == high[piece], paths.end[piece], 1)
+    fraction = ((odometer_m - tail_m[entry]) / length_m[entry]).clip(least, most)
     first_fix = np.searchsorted(piece, np.arange(len(low) + 1))
     begins, ends = first_fix[:-1], first_fix[1:] - 1
-    entry[begins], fraction[begins], entry[ends], fraction[ends] = low, paths.start, high, paths.end
+    entry[begins], fraction[begins] = low, paths.start
+    entry[ends], fraction[ends] = high, paths.end
 
     trace = np.searchsorted(traces.first, fix[begins], side="right") - 1
     whole = (fix[begins] == traces.first[trace]) & (fix[ends] == traces.first[trace + 1] - 1)
     return Matches(paths, trace, whole, first_fix, traces.time_s[fix], entry, fraction)
+
+
+def _fill_between_anchors(traces: Traces, anchors: _Anchors, anchor_m: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The fixes of all pieces, with each one's piece and odometer reading.
+
+    A fix is ahead of its anchor by as much as it is nearer to the next one, and never behind an earlier fix.
+    """
+    goes_on = np.diff(anchors.piece, append=-1) == 0
+    counts = np.where(goes_on, anchors.next_fix - anchors.fix, 1)
+    anchor = np.repeat(np.arange(len(counts)), counts)
+    rank = np.arange(len(anchor)) - (np.cumsum(counts) - counts)[anchor]
+    fix, odometer_m, behind = anchors.fix[anchor] + rank, anchor_m[anchor], anchor[rank > 0]
+
+    ahead = anchors.fix[behind + 1]
+    from_anchor_m, from_fix_m = (
+        haversine_m(traces.lat[here], traces.lon[here], traces.lat[ahead], traces.lon[ahead])
+        for here in (anchors.fix[behind], fix[rank > 0])
+    )
+    odometer_m[rank > 0] = np.minimum(anchor_m[behind] + from_anchor_m - from_fix_m, anchor_m[behind + 1])
+    return fix, anchors.piece[anchor], np.maximum.accumulate(odometer_m)
