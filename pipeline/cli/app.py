@@ -9,7 +9,7 @@ import typer
 
 from ...data.errors import RoadclockError
 from ...data.progress import shown_by
-from . import asking, evaluating, exporting, routing, serving, training, trips
+from . import asking, demo, evaluating, exporting, routing, serving, training, trips
 from .printing import show_progress
 
 app = typer.Typer(
@@ -17,6 +17,7 @@ app = typer.Typer(
 )
 
 for command in (
+    demo.demo,
     training.train,
     training.info,
     routing.route,

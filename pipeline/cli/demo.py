@@ -33,9 +33,8 @@ def demo(
     say()
     say(f"The best route from {origin} to {dest} on a {result.night.depart:%A}:")
     say_table([_route_row("Night", result.night), _route_row("Rush hour", result.rush_hour)], "<<>><")
-    say(
-        f"  Keeping to the night's route at rush hour would take {duration(result.night_route_at_rush_hour_s)}."
-    )
+    kept = duration(result.night_route_at_rush_hour_s)
+    say(f"  Keeping to the night's route at rush hour would take {kept}.")
     say()
     say("Files:")
     files = {

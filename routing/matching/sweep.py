@@ -67,7 +67,7 @@ def sweep(
     while size > 0 and heap.key[0] <= limit_m:
         edge = heap.state[0]
         size = pop(heap, size)
-        reached_m, seed = labels[edge]["cost_m"], labels[edge]["seed"]
+        reached_m, origin = labels[edge]["cost_m"], labels[edge]["seed"]
         for move in range(moves.first[edge], moves.first[edge + 1]):
             onto = moves.next_edge[move]
             entry_m, whole_m = reached_m + habit * moves.penalty_m[move], edge_cost_m(moves, onto, habit)
@@ -75,10 +75,10 @@ def sweep(
                 target = targets[scratch.target[onto]]
                 cost_m = entry_m + target["fraction"] * whole_m + target["misfit_m"]
                 if cost_m < target["cost_m"]:
-                    target["cost_m"], target["before"], target["starts_piece"] = cost_m, seed, False
+                    target["cost_m"], target["before"], target["starts_piece"] = cost_m, origin, False
                     scratch.last_edge[scratch.target[onto]] = edge
                     limit_m = min(limit_m, cost_m + beam_m)
-            size = _offer(moves, scratch, size, onto, entry_m + whole_m, edge, seed, fix, squeeze, limit_m)
+            size = _offer(moves, scratch, size, onto, entry_m + whole_m, edge, origin, fix, squeeze, limit_m)
 
     clear(heap, size)
     for target in targets:
