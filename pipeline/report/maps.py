@@ -18,7 +18,7 @@ from ..pictures.canvas import FAINT_ROAD, INK, draw_roads, map_axes
 _NIGHT_S = 3 * HOUR_S
 _SPEED_TICKS = (2, 5, 10, 15, 20, 30, 40, 60, 80, 120)
 _MOST_JUNCTIONS = 100_000  # more cannot be told apart in a picture
-_FEW_TRIPS, _TRIPS_A_CELL, _ERROR_SPAN = 300, 5, 30
+_FEW_TRIPS, _TRIPS_A_CELL, _ERROR_SPAN = 500, 8, 30
 
 
 class Atlas:
