@@ -1,8 +1,9 @@
 """What OSRM tells of a leg: its line, its steps, and figures for each segment.
 
-One of OSRM's legs may be several of ours, when it passes through coordinates without stopping.
+One of OSRM's legs is a Route here, since it may pass through coordinates without ending.
 """
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -12,11 +13,10 @@ import numpy as np
 from ...data.geometry import haversine_m
 from ...data.network import ROAD_CLASSES
 from ...routing.lines import line_of, locate
-from ..model import Model
-from ..route import Leg
-from ..steps import Step, steps_of
+from ..route import Route
+from ..steps import Step
 from .polyline import encode
-from .waypoints import node_ids, segment_nodes
+from .waypoints import location, node_ids, segment_nodes
 
 _FERRY = ROAD_CLASSES.index("ferry")
 
@@ -25,14 +25,6 @@ def geometry(lat: np.ndarray, lon: np.ndarray, geometries: str) -> Any:
     if geometries == "geojson":
         return {"type": "LineString", "coordinates": np.column_stack((lon, lat)).round(6)}
     return encode(lat, lon, 6 if geometries == "polyline6" else 5)
-
-
-def legs_line(model: Model, legs: Sequence[Leg]) -> tuple[np.ndarray, ...]:
-    """Latitudes, longitudes and OSM ids along legs that follow one another."""
-    first, *rest = [line_of(model.network.shapes, leg.edges, leg.start, leg.end) for leg in legs]
-    if not rest:
-        return first
-    return tuple(np.concatenate([first[i], *(line[i][1:] for line in rest)]) for i in range(3))
 
 
 def apportion(whole: dict[str, Any], **parts: Any) -> list[dict[str, Any]]:
@@ -49,9 +41,8 @@ def _tenths(total: float, sizes: Any) -> np.ndarray:
     return running / 10
 
 
-def steps(model: Model, legs: Sequence[Leg], whole: dict[str, Any], geometries: str) -> list[dict[str, Any]]:
-    network = model.network
-    stretches = [step for leg in legs for step in steps_of(model.router.graph, leg)]
+def steps(route: Route, whole: dict[str, Any], geometries: str) -> list[dict[str, Any]]:
+    network, stretches = route.graph.network, route.steps
     seconds = [step.eta_s for step in stretches]
     listed = apportion(
         whole, duration=seconds, weight=seconds, distance=[step.distance_m for step in stretches]
@@ -60,14 +51,14 @@ def steps(model: Model, legs: Sequence[Leg], whole: dict[str, Any], geometries: 
     for fields, step in zip(listed, stretches, strict=True):
         lat, lon, _ = line_of(network.shapes, step.edges, step.start, step.end)
         onward = _heading_deg(lat, lon, 0)
-        fields |= _junction(lat[0], lon[0], heading if previous else None, onward)
+        fields |= _junction(location(lat.item(0), lon.item(0)), heading if previous else None, onward)
         fields["maneuver"] |= _manoeuvre(step, previous, onward - heading)
         fields["name"], fields["geometry"] = step.street, geometry(lat, lon, geometries)
-        fields["mode"] = "ferry" if network.edges.road_class[step.edges[0]] == _FERRY else "driving"
+        fields["mode"] = "ferry" if network.edges.road_class.item(step.edges[0]) == _FERRY else "driving"
         heading, previous = _heading_deg(lat, lon, -2), step
 
-    lat, lon = np.full(2, legs[-1].target.lat), np.full(2, legs[-1].target.lon)
-    arrival = listed[-1] | _junction(lat[0], lon[0], heading, None)
+    lat, lon = np.full(2, route.legs[-1].target.lat), np.full(2, route.legs[-1].target.lon)
+    arrival = listed[-1] | _junction(location(lat.item(0), lon.item(0)), heading, None)
     arrival["maneuver"]["type"], arrival["geometry"] = "arrive", geometry(lat, lon, geometries)
     return [*listed, arrival | {"duration": 0, "weight": 0, "distance": 0}]
 
@@ -92,39 +83,37 @@ def _manoeuvre(step: Step, previous: Step | None, angle_deg: int) -> dict[str, s
     return {"type": "new name" if step.turn == "straight" else "turn", "modifier": step.turn}
 
 
-def _junction(lat: float, lon: float, before: int | None, after: int | None) -> dict[str, Any]:
+def _junction(place: tuple[float, float], before: int | None, after: int | None) -> dict[str, Any]:
     """A step's `maneuver` and `intersections`, with the arms that are driven."""
-    location = round(float(lon), 6), round(float(lat), 6)
-    arms = {"in": None if before is None else (before + 180) % 360, "out": after}
-    arms = sorted((bearing, arm) for arm, bearing in arms.items() if bearing is not None)
-    crossing = {
-        "location": location,
-        "bearings": [bearing for bearing, _ in arms],
-        "entry": [arm == "out" or after is None for _, arm in arms],
-    } | {arm: index for index, (_, arm) in enumerate(arms)}
-    maneuver = {"location": location, "bearing_before": before or 0, "bearing_after": after or 0}
-    return {"maneuver": maneuver, "intersections": [crossing]}
+    if before is None or after is None:
+        arm, bearing = ("out", after) if before is None else ("in", (before + 180) % 360)
+        arms = {"bearings": [bearing], "entry": [True], arm: 0}
+    elif (back := (before + 180) % 360) < after:
+        arms = {"bearings": [back, after], "entry": [False, True], "in": 0, "out": 1}
+    else:
+        arms = {"bearings": [after, back], "entry": [True, False], "in": 1, "out": 0}
+    maneuver = {"location": place, "bearing_before": before or 0, "bearing_after": after or 0}
+    return {"maneuver": maneuver, "intersections": [{"location": place, **arms}]}
 
 
 def _heading_deg(lat: np.ndarray, lon: np.ndarray, point: int) -> int:
-    east = (lon[point + 1] - lon[point]) * np.cos(np.radians(lat[point]))
-    return round(np.degrees(np.arctan2(east, lat[point + 1] - lat[point]))) % 360
+    east = (lon.item(point + 1) - lon.item(point)) * math.cos(math.radians(lat.item(point)))
+    return round(math.degrees(math.atan2(east, lat.item(point + 1) - lat.item(point)))) % 360
 
 
-def annotation(
-    model: Model, legs: Sequence[Leg], whole: dict[str, Any], names: Sequence[str]
-) -> dict[str, Any]:
+def annotation(route: Route, whole: dict[str, Any], names: Sequence[str]) -> dict[str, Any]:
     """Figures for each segment of the full line, and the OSM nodes at the ends of those segments."""
-    metres, weights, seconds, nodes = [], [], [], segment_nodes(model, legs[0].edges[0], legs[0].start)[:1]
-    for leg in legs:
-        lat, lon, osm_id = legs_line(model, [leg])
+    shapes, length_m, first = route.graph.network.shapes, route.graph.network.edges.length_m, route.legs[0]
+    metres, weights, seconds, nodes = [], [], [], segment_nodes(shapes, first.edges[0], first.start)[:1]
+    for leg in route.legs:
+        lat, lon, osm_id = line_of(shapes, leg.edges, leg.start, leg.end)
         metres.append(haversine_m(lat[:-1], lon[:-1], lat[1:], lon[1:]))
-        exit_m = np.cumsum(leg.shares() * model.network.edges.length_m[leg.edges])
+        exit_m = np.cumsum(leg.shares() * length_m[leg.edges])
         passed_s = np.interp(np.cumsum(metres[-1]), np.r_[0, exit_m], np.r_[0, leg.exit_s])
         weights.append(np.diff(passed_s, prepend=0))
         seconds.append(weights[-1] * leg.eta_s / (leg.drive_s or 1))
-        point, along = locate(model.network.shapes, leg.edges[-1], leg.end)
-        osm_id[-1] = model.network.shapes.osm_id[point + (along > 0)]
+        point, along = locate(shapes, leg.edges[-1], leg.end)
+        osm_id[-1] = shapes.osm_id[point + (along > 0)]
         nodes += node_ids(osm_id[1:])
     metres, weights, seconds = map(np.concatenate, (metres, weights, seconds))
     figures = {

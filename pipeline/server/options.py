@@ -105,7 +105,7 @@ OSRM = GENERAL | {
     ),
     "snapping": Option(_unsupported("default", "any"), None, "Others are refused."),
 }
-ROUTE = OSRM | {
+ROUTE = {
     "arrive": Option(_TIME, None, "When to be there, in place of a departure time."),
     "confidence": Option(_POSITIVE, None, "The probability of being in time for `arrive`, such as 0.9."),
     "prefer": Option(_choice(*PREFERENCES), "fastest", "What picks the roads. The model times them all."),
@@ -122,21 +122,25 @@ ROUTE = OSRM | {
         False,
         "A route may turn round at a via point, so `true` is refused if there is one.",
     ),
+    **OSRM,
 }
-TABLE = OSRM | {
+TABLE = {
     "sources": Option(_INDICES, None, "The coordinates that make the rows."),
     "destinations": Option(_INDICES, None, "The coordinates that make the columns."),
     "annotations": Option(_list_of(_choice("duration", "distance"), ","), ("duration",), "Which tables."),
     "fallback_speed": Option(_POSITIVE, None, "Fill cells that have no route by a straight line, in m/s."),
     "fallback_coordinate": Option(_choice("input", "snapped"), "input", "The ends of that line."),
     "scale_factor": Option(_POSITIVE, 1.0, "Multiply the durations."),
+    **OSRM,
 }
-NEAREST = OSRM | {"number": Option(_WHOLE, 1, "How many roads, from 1 to 100.")}
-ISOCHRONE = GENERAL | {
+NEAREST = {"number": Option(_WHOLE, 1, "How many roads, from 1 to 100."), **OSRM}
+ISOCHRONE = {
     "arrive": Option(_TIME, None, "Ask from where the point is reached by this time."),
     "minutes": Option(_list_of(_POSITIVE, ","), (5.0, 10.0, 15.0), "The bands; 5,10,15 by default."),
+    **GENERAL,
 }
-DEPARTURES = GENERAL | {
+DEPARTURES = {
     "until": Option(_TIME, None, "The last departure; three hours after the first by default."),
     "every_min": Option(_POSITIVE, 10.0, "Minutes between departures; 10 by default."),
+    **GENERAL,
 }

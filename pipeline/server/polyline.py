@@ -4,7 +4,7 @@ from itertools import accumulate
 
 import numpy as np
 
-from ...data.compiled import inlined, kernel
+from ...data.compiled import inlined, lean_kernel
 from ..route import Point
 
 _FIRST_CHARACTER, _MORE, _FIVE_BITS = 63, 32, 31
@@ -34,39 +34,49 @@ def decode(text: str, decimals: int) -> list[Point]:
     return [(lat / 10**decimals, lon / 10**decimals) for lat, lon in pairs]
 
 
-@kernel
 def thin(lat: np.ndarray, lon: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The points that Douglas and Peucker's method keeps for an overview."""
-    x, keep = lon * np.cos(np.radians(lat[0])), np.zeros(len(lat), np.bool_)
-    tolerance = max(lat.max() - lat.min(), x.max() - x.min()) / _PIXELS_ACROSS
+    keep = np.zeros(len(lat), bool)
+    _mark_corners(keep, lat, lon)
+    return lat[keep], lon[keep]
+
+
+@lean_kernel
+def _mark_corners(keep: np.ndarray, lat: np.ndarray, lon: np.ndarray) -> None:
+    squeeze, extent = np.cos(np.radians(lat[0])), 0.0
+    for i in range(len(lat)):
+        extent = max(extent, abs(lat[i] - lat[0]), abs(lon[i] - lon[0]) * squeeze)
     keep[0] = keep[-1] = True
     first, last = 0, len(lat) - 1
-    while first < len(lat) - 1:
-        farthest, squared = _farthest(x, lat, first, last)
-        if squared > tolerance**2:
-            keep[farthest], last = True, farthest
+    while last < len(lat):
+        farthest, squared = _farthest(lat[first : last + 1], lon[first : last + 1], squeeze)
+        if squared > (extent / _PIXELS_ACROSS) ** 2:
+            last = first + farthest
+            keep[last] = True
         else:
             first, last = last, last + 1
             while last < len(lat) and not keep[last]:
                 last += 1
-    return lat[keep], lon[keep]
 
 
 @inlined
-def _farthest(x: np.ndarray, y: np.ndarray, first: int, last: int) -> tuple[int, float]:
-    """The point between two others that lies farthest from their chord, and its squared distance."""
-    east, north = x[last] - x[first], y[last] - y[first]
-    farthest, most, scale = first, 0.0, 1.0 / (east * east + north * north + 1e-30)
-    for i in range(first + 1, last):
-        dx, dy = x[i] - x[first], y[i] - y[first]
-        along = min(max((dx * east + dy * north) * scale, 0.0), 1.0)
-        squared = (dx - along * east) ** 2 + (dy - along * north) ** 2
+def _farthest(lat: np.ndarray, lon: np.ndarray, squeeze: float) -> tuple[int, float]:
+    """The point that lies farthest from the chord between the first and last, and its squared distance."""
+    first_lat, first_lon = lat[0], lon[0]
+    east, north = (lon[-1] - first_lon) * squeeze, lat[-1] - first_lat
+    length = np.sqrt(east * east + north * north)
+    east, north = (east / length, north / length) if length else (1.0, 0.0)
+    farthest, most = 0, 0.0
+    for i in range(len(lat) - 1):
+        x, y = (lon[i] - first_lon) * squeeze, lat[i] - first_lat
+        aside, beyond = x * north - y * east, abs(x * east + y * north - length / 2) - length / 2
+        squared = aside * aside + (beyond * beyond if beyond > 0 else 0.0)
         if squared > most:
             farthest, most = i, squared
     return farthest, most
 
 
-@kernel
+@lean_kernel
 def _encode_into(text: np.ndarray, lat: np.ndarray, lon: np.ndarray, scale: float) -> int:
     size = last_y = last_x = 0
     for i in range(len(lat)):

@@ -1,5 +1,6 @@
 """The `route` service."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -8,7 +9,7 @@ from ...data.snap import Position
 from ..model import Model
 from ..questions.alternatives import MAX_ALTERNATIVES
 from ..route import Point, Route
-from .directions import annotation, apportion, geometry, legs_line, steps, summary
+from .directions import annotation, apportion, geometry, steps, summary
 from .polyline import thin
 from .queries import Query
 from .refusals import Refusal
@@ -28,7 +29,7 @@ def route(model: Model, query: Query) -> dict[str, Any]:
     return reply
 
 
-def _stops(query: Query) -> Any:
+def _stops(query: Query) -> Sequence[int]:
     """The indices of the coordinates at which the reply's legs begin and end."""
     stops, last = query.options["waypoints"], len(query.points) - 1
     if stops is None:
@@ -72,28 +73,28 @@ def _through(model: Model, query: Query, points: list[Point]) -> Route:
     )
 
 
-def _route(model: Model, route: Route, stops: Any, options: dict[str, Any]) -> dict[str, Any]:
-    whole = {
+def _route(model: Model, route: Route, stops: Sequence[int], options: dict[str, Any]) -> dict[str, Any]:
+    whole: dict[str, Any] = {
         "duration": round(route.eta_s * 10) / 10,
         "distance": round(route.distance_m * 10) / 10,
         "weight": round(route.drive_s * 10) / 10,
     }
-    parts = [route.legs[first:last] for first, last in pairwise(stops)]
-    if len(parts) == 1:
-        legs: list[dict[str, Any]] = [whole.copy()]
+    if len(stops) == 2:
+        parts, legs = [route], [whole.copy()]
     else:
+        parts = [model.route_of(route.legs[first:last], route.depart) for first, last in pairwise(stops)]
         legs = apportion(
             whole,
-            duration=[sum(leg.eta_s for leg in part) for part in parts],
-            distance=[sum(leg.distance_m for leg in part) for part in parts],
-            weight=[sum(leg.drive_s for leg in part) for part in parts],
+            duration=[part.eta_s for part in parts],
+            distance=[part.distance_m for part in parts],
+            weight=[part.drive_s for part in parts],
         )
     for fields, part in zip(legs, parts, strict=True):
-        listed = steps(model, part, fields, options["geometries"]) if options["steps"] else []
+        listed = steps(part, fields, options["geometries"]) if options["steps"] else []
         if options["annotations"]:
-            fields["annotation"] = annotation(model, part, fields, options["annotations"])
+            fields["annotation"] = annotation(part, fields, options["annotations"])
         if options["overview"] == "by_legs":
-            fields["geometry"] = geometry(*legs_line(model, part)[:2], options["geometries"])
+            fields["geometry"] = geometry(*part.line[:2], options["geometries"])
         fields["steps"], fields["summary"] = listed, summary(listed) if listed else ""
 
     reply = {
@@ -106,7 +107,7 @@ def _route(model: Model, route: Route, stops: Any, options: dict[str, Any]) -> d
         "legs": legs,
     }
     if options["overview"] in ("simplified", "full"):
-        lat, lon, _ = legs_line(model, route.legs)
+        lat, lon, _ = route.line
         line = thin(lat, lon) if options["overview"] == "simplified" else (lat, lon)
         reply["geometry"] = geometry(*line, options["geometries"])
     return reply

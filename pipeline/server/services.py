@@ -86,10 +86,11 @@ def _options(name: str, query_string: str) -> dict[str, Any]:
 def is_quick(name: str, query: Query) -> bool:
     """Whether the answer takes so few searches that handing it to a thread would cost more."""
     given = query.options
-    if given["radiuses"] and max(given["radiuses"]) > MAX_OFFSET_M:
+    if given["exclude"] or (given["radiuses"] and max(given["radiuses"]) > MAX_OFFSET_M):
         return False
     if name == "route":
-        return len(query.points) <= _QUICK_SEARCHES and given["arrive"] is None and not given["alternatives"]
+        is_plain = given["arrive"] is None and given["prefer"] == "fastest" and not given["alternatives"]
+        return is_plain and len(query.points) <= _QUICK_SEARCHES
     if name == "table":
         return math.prod(map(len, rows_and_columns(query))) <= _QUICK_SEARCHES
     return name == "nearest" and given["number"] <= _QUICK_SEARCHES
@@ -116,6 +117,7 @@ def respond(served: Served, name: str, query: Query) -> tuple[int, bytes]:
 def warm_up(served: Served) -> None:
     """Build the search bounds and run each service once, so that no request waits for either."""
     served.model.warm_up()
+    served.model.chooser("speed-limits").guide("auto")
     for name, service in SERVICES.items():
         many = 20 if name == "table" else service.fewest  # enough for the one-to-many search
         for count in {service.fewest, many}:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ...data.network import NO_EDGE, UNKNOWN_NODE
+from ...data.network import NO_EDGE, UNKNOWN_NODE, Shapes
 from ...data.snap import MAX_OFFSET_M, Position, snap
 from ...routing.lines import locate
 from ..model import Model
@@ -38,7 +38,7 @@ def waypoint(model: Model, position: Position, options: dict[str, Any]) -> dict[
     network = model.network
     fields = {
         "name": network.names[network.edges.name.item(position.edge)],
-        "location": (round(position.lon * 1e6) / 1e6, round(position.lat * 1e6) / 1e6),
+        "location": location(position.lat, position.lon),
         "distance": round(position.offset_m * 100) / 100,
     }
     if options["generate_hints"]:
@@ -46,9 +46,12 @@ def waypoint(model: Model, position: Position, options: dict[str, Any]) -> dict[
     return fields
 
 
-def segment_nodes(model: Model, edge: int, fraction: float) -> list[int]:
+def location(lat: float, lon: float) -> tuple[float, float]:
+    return round(lon * 1e6) / 1e6, round(lat * 1e6) / 1e6  # several times as fast as round(x, 6)
+
+
+def segment_nodes(shapes: Shapes, edge: int, fraction: float) -> list[int]:
     """The OSM nodes on either side of a place on an edge."""
-    shapes = model.network.shapes
     point, _ = locate(shapes, edge, fraction)
     return node_ids(shapes.osm_id[point : point + 2])
 
@@ -59,7 +62,8 @@ def node_ids(osm_id: np.ndarray) -> list[int]:
 
 
 def nearest(model: Model, query: Query) -> dict[str, Any]:
-    number = query.options["number"]
+    number, shapes = query.options["number"], model.network.shapes
+    query.departure(model.clock)  # refuses the profiles of other vehicles
     if not 1 <= number <= MAX_NEAREST:
         raise Refusal("TooBig" if number else "InvalidOptions", f"Ask for 1 to {MAX_NEAREST} roads.")
     _, positions = place(model, query)
@@ -69,7 +73,7 @@ def nearest(model: Model, query: Query) -> dict[str, Any]:
         positions = _nearest_roads(model, query.points[0], _radii_m(query)[0], number)
     return {
         "waypoints": [
-            waypoint(model, position, query.options) | {"nodes": segment_nodes(model, *position[:2])}
+            waypoint(model, position, query.options) | {"nodes": segment_nodes(shapes, *position[:2])}
             for position in positions
         ]
     }
