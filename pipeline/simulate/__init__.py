@@ -1,1 +1,8 @@
 """Simulated cities, traffic and trips, in which the truth is known."""
+
+from .regret import Regret, regret
+from .traffic import TrueTraffic
+from .trips import simulate
+from .world import World
+
+__all__ = ["Regret", "TrueTraffic", "World", "regret", "simulate"]

@@ -67,7 +67,7 @@ def sweep(
     while size > 0 and heap.key[0] <= limit_m:
         edge = heap.state[0]
         size = pop(heap, size)
-        reached_m, origin = labels[edge]["cost_m"], labels[edge]["seed"]
+        reached_m, origin = labels[edge]["cost_m"], int(labels[edge]["seed"])
         for move in range(moves.first[edge], moves.first[edge + 1]):
             onto = moves.next_edge[move]
             entry_m, whole_m = reached_m + habit * moves.penalty_m[move], edge_cost_m(moves, onto, habit)
