@@ -11,6 +11,7 @@ from ..data.clock import DAY_S, HOUR_S
 from ..data.geometry import haversine_m
 from ..data.trips.kinds import Records
 
+_ROUTE_FEATURES = ("free_flow_s", "distance_m", "signals", "crossings", "fast_m", "minor_m")
 _MIN_TRIPS_AN_HOUR = 20
 _VALIDATION_SHARE = 0.15
 _SETTINGS: tuple[dict[str, Any], ...] = (
@@ -37,7 +38,7 @@ def baseline_features(ends: Records, week_s: np.ndarray, summary: np.ndarray) ->
         "hour": week_s % DAY_S / HOUR_S,
         "weekday": week_s // DAY_S,
     }
-    return pd.DataFrame(columns | {name: summary[name] for name in ("free_flow_s", "distance_m", "signals")})
+    return pd.DataFrame(columns | {name: summary[name] for name in _ROUTE_FEATURES})
 
 
 class Scaled:
