@@ -17,7 +17,7 @@ from ..routing.goals import Goals
 from ..routing.potentials import Guide
 from ..routing.profiles import Costs
 from ..routing.router import Router
-from ..routing.search import SETTLED, Streets, Workspace, find_route, start_fraction, trace_path
+from ..routing.search import READY, SETTLED, Streets, Workspace, find_route, start_fraction, trace_path
 from ..routing.summary import SUMMARY, drive
 from ..routing.turns import Corners
 from .route import INTERVAL, Leg, Point
@@ -59,15 +59,24 @@ class LegPlanner:
     ) -> Leg:
         """The leg that is best by the costs of `chooser`."""
         work, goals, buffers = getattr(self._local, "memory", None) or self._new_memory()
-        guide = chooser.guide(algorithm, week_s)
         arguments = (
-            *(chooser.graph.streets, chooser.costs, guide, work, goals, self._timing, buffers),
+            *(
+                chooser.graph.streets,
+                chooser.costs,
+                chooser.guides[algorithm],
+                work,
+                goals,
+                self._timing,
+                buffers,
+            ),
             *(*as_point(origin), *as_point(target), week_s, utc_s),
         )
         if self._plan is None:
             # The types never vary, and checking those of eighty arrays at each call is slow: bind to them once.
             self._plan = _plan.compile(tuple(map(numba.typeof, arguments)))  # pyright: ignore
-        begin, start, end, *figures = self._plan(*arguments)
+        while (answer := self._plan(*arguments))[0] != READY:
+            chooser.guides.prepare(answer[0])
+        _, begin, start, end, *figures = answer
         ends = [Position(*end) for end in buffers.ends.tolist()]
         if begin == len(work.path):
             raise self._failure(origin, target, ends)
@@ -134,16 +143,17 @@ def _plan(
     week_s: float,
     utc_s: float,
 ) -> tuple[Any, ...]:
-    """Returns where the path begins in `work.path`, its two fractions, and the figures of a Leg."""
+    """Returns as `find_route`, then where the path begins in `work.path`, and the numbers of a Leg."""
     edges, ends, summary, calibration = streets.edges, buffers.ends, buffers.summary[0], timing.calibration
     for i, (lat, lon) in enumerate(((origin_lat, origin_lon), (target_lat, target_lon))):
         store(ends[i], nearest(timing.grid, edges, timing.shapes, timing.usable, lat, lon, MAX_OFFSET_M))
-    begin = len(work.path)
+    wanted, begin = READY, len(work.path)
     if ends[0]["edge"] != NO_EDGE and ends[1]["edge"] != NO_EDGE:
-        find_route(streets, search_costs, guide, work, goals, ends[0], ends[1:], week_s)
-        begin = trace_path(streets.turns, work, goals.arrivals[0])
+        wanted = find_route(streets, search_costs, guide, work, goals, ends[0], ends[1:], week_s)
+        if wanted == READY:
+            begin = trace_path(streets.turns, work, goals.arrivals[0])
     if begin == len(work.path):
-        return begin, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0
+        return wanted, begin, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0
 
     path = work.path[begin:]
     start, end = start_fraction(edges, ends[0], path[0]), goals.arrivals[0]["fraction"]
@@ -153,15 +163,5 @@ def _plan(
         quantile_s(calibration, eta_s, spread, INTERVAL[0]),
         quantile_s(calibration, eta_s, spread, INTERVAL[1]),
     )
-    return (
-        begin,
-        start,
-        end,
-        summary["drive_s"],
-        summary["distance_m"],
-        eta_s,
-        low_s,
-        high_s,
-        spread,
-        work.counts[SETTLED],
-    )
+    figures = summary["drive_s"], summary["distance_m"], eta_s, low_s, high_s, spread, work.counts[SETTLED]
+    return (wanted, begin, start, end, *figures)

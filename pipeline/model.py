@@ -199,8 +199,7 @@ class Model:
 
     def warm_up(self) -> None:
         """Build the search bounds for the whole week now, instead of at the first query that needs each."""
-        for week_s in range(0, 7 * DAY_S, 1800):
-            self.router.guide("auto", week_s)
+        self.router.guides.prepare_all()
 
     def info(self) -> dict[str, Any]:
         """What the model was trained on, and how much of the map the trips cover, ready for JSON."""

@@ -1,13 +1,11 @@
 """Lower bounds on the costs, from which A* gets its potentials.
 
-The week's hours are grouped into a few regimes, in which the same roads are slow. Each regime has a floor
-under every edge's cost, and for every knot `k` the largest ratio such that, on all edges,
+Most of a rush hour is common to the whole map. That part is a *tempo*, a weekly curve that is 1 when the map
+is fastest, and *progress* is time weighted by the tempo. An edge takes nearly the same progress at any time.
 
-    cost(edge, k) >= ratio[regime, k] * floor[regime, edge].
-
-Costs are linear between knots, so the interpolated ratio holds between them too. Distances under one floor,
-times the smallest ratio that a trip meets, therefore bound the trip at any time; within the regime's own
-hours they do so tightly.
+What remains is bounded by windows of whole hours. Windows in which the same roads are slow form a *regime*,
+whose *floor* is the least progress that each edge takes in any of them. Distances under a floor bound every
+trip that starts and ends within one of its windows.
 """
 
 from typing import NamedTuple
@@ -15,83 +13,96 @@ from typing import NamedTuple
 import numpy as np
 
 from ..data.clock import HOUR_S
-from ..data.compiled import inlined, lean_kernel
+from ..data.compiled import inlined
 from ..data.network import RoadNetwork
 from .hierarchy import FAR_MS
-from .profiles import KNOTS, Costs, knot_s
+from .profiles import KNOTS, Costs
+from .turns import Turns
 
-_REGIMES = 24
-_SAMPLE_EDGES = 2000
-_SAFETY = 1 - 1e-6  # covers rounding in the ratios
+WINDOW_HOURS = (1, 2, 3, 6, KNOTS)
+MAX_REGIMES = 48
+_REGIME_EDGES = 30_000_000  # regimes times edges: very large maps get fewer, to bound memory
+_SAMPLE_EDGES = 1000
+_SAFETY = 1 - 1e-6  # covers rounding
 
 
 class Bounds(NamedTuple):
-    regime: np.ndarray  # int64, by hour of the week
-    level: np.ndarray  # float64, by knot: how slow the whole map is, against its week's best
-    ratio: np.ndarray  # float64, regime by knot
+    tempo: np.ndarray  # float64, by knot; linear in between
+    regime: np.ndarray  # int64, by window length and first hour
     straight_line: np.ndarray  # float64: fewest seconds a metre on any edge with a cost; metres that are free
 
 
 def build_bounds(network: RoadNetwork, costs: Costs) -> Bounds:
     from scipy.cluster.hierarchy import fcluster, linkage
+    from scipy.ndimage import minimum_filter1d
 
-    # Fast, long roads carry most of a route, so they decide which hours are alike.
-    weight = np.cumsum(network.edges.length_m * network.edges.speed_limit_kph**2.0)
+    # Fast, long roads carry most of a route, so they decide the tempo, and which windows are alike.
+    length_m = network.edges.length_m
+    weight = np.cumsum(length_m * network.edges.speed_limit_kph**2.0)
     sample = np.searchsorted(weight, np.linspace(0, weight[-1], _SAMPLE_EDGES, endpoint=False))
     log_s = np.log(costs.low_s[sample] + costs.step_s[sample] * costs.levels[:, sample].astype(float) + 1e-3)
-    log_level = log_s.mean(axis=1)
-    pattern = log_s - log_level[:, None]
-    tree = linkage(np.hstack([pattern, np.roll(pattern, -1, axis=0)]), "ward")
-    regime = fcluster(tree, _REGIMES, "maxclust").astype(np.int64) - 1
+    level = log_s.mean(axis=1)
+    floors = [
+        minimum_filter1d(log_s - level[:, None], hours + 1, axis=0, mode="wrap", origin=-((hours + 1) // 2))
+        for hours in WINDOW_HOURS[:-1]
+    ]
+    tree = linkage(np.vstack(floors), "ward")
+    regime = fcluster(tree, np.clip(_REGIME_EDGES // network.edge_count, 4, MAX_REGIMES), "maxclust") - 1
+    whole_week = np.full(KNOTS, regime.max() + 1 if regime.any() else 0)
 
-    length_m, free = network.edges.length_m, costs.low_s == 0
+    free = costs.low_s == 0
     pace = (costs.low_s / length_m)[~free].min(initial=1e6)
-    straight_line = np.array([pace * _SAFETY, length_m[free].sum() + 1.0])  # a metre more covers snapping
-    bounds = Bounds(
-        regime, np.exp(log_level - log_level.min()), np.empty((regime.max() + 1, KNOTS)), straight_line
+    return Bounds(
+        np.exp(level.min() - level),
+        np.r_[regime, whole_week].astype(np.int64).reshape(-1, KNOTS),
+        np.array([pace * _SAFETY, length_m[free].sum() + 1.0]),  # a metre more covers snapping
     )
-    for each, ratio in enumerate(bounds.ratio):
-        floor = floor_ms(costs, bounds, each)
-        _smallest_ratios(ratio, costs, np.where(floor > 0, 1000 / np.maximum(floor, 1), 0))
-    return bounds
 
 
-def floor_ms(costs: Costs, bounds: Bounds, regime: int) -> np.ndarray:
-    """Each edge's least cost at the knots around the regime's hours, with the map's level taken out."""
-    hours = bounds.regime == regime
-    floor_s = np.full(len(costs.low_s), FAR_MS // 1000, np.float32)
-    for knot in np.flatnonzero(hours | np.roll(hours, 1)).tolist():
+def floor_ms(turns: Turns, costs: Costs, bounds: Bounds, regime: int) -> np.ndarray:
+    """The least progress that each edge takes in a regime's windows, with the quickest turn onto it."""
+    covered = np.zeros(KNOTS, bool)
+    for length, hour in np.argwhere(bounds.regime == regime):
+        covered[np.arange(hour, hour + WINDOW_HOURS[length] + 1) % KNOTS] = True
+    # Cost times tempo is a product of two positive linear pieces, so its least value lies on a knot.
+    floor_s = np.full(len(costs.low_s), FAR_MS // 2000, np.float32)
+    for knot in np.flatnonzero(covered).tolist():
         np.minimum(
             floor_s,
-            (costs.low_s + costs.step_s * costs.levels[knot]) / np.float32(bounds.level[knot]),
+            (costs.low_s + costs.step_s * costs.levels[knot]) * np.float32(bounds.tempo[knot]),
             out=floor_s,
         )
-    return (floor_s * 1000).astype(np.int32)
+
+    # A cost is fixed on entering an edge, but the tempo may fall while the edge is driven.
+    slowest = bounds.tempo[covered].min()
+    fall = (bounds.tempo - np.roll(bounds.tempo, -1))[covered & np.roll(covered, -1)].max(initial=0) / HOUR_S
+    floor_s = floor_s * np.maximum(1 - fall * floor_s / (2 * slowest**2), slowest)
+
+    turn_s = np.full(len(floor_s), costs.turn_s.max())
+    np.minimum.at(turn_s, turns.edge[turns.next_state], costs.turn_s[turns.turn_class])
+    return np.minimum((floor_s + slowest * turn_s) * 1000 * _SAFETY, FAR_MS).astype(np.int32)
 
 
-@lean_kernel
-def _smallest_ratios(ratio: np.ndarray, costs: Costs, per_floor: np.ndarray) -> None:
-    for knot in range(KNOTS):
-        smallest = 1e6
-        for edge in range(len(per_floor)):
-            candidate = knot_s(costs, edge, knot) * per_floor[edge]
-            if candidate < smallest and per_floor[edge] > 0:
-                smallest = candidate
-        ratio[knot] = smallest * _SAFETY
-
-
-@inlined
-def smallest_ratio(ratio: np.ndarray, week_s: float, duration_s: float) -> float:
-    """The least of a regime's interpolated ratios over a span of time."""
-    start = week_s / HOUR_S
-    end = start + min(duration_s / HOUR_S, KNOTS)
-    smallest = min(_ratio_at(ratio, start), _ratio_at(ratio, end))
-    for knot in range(int(start) + 1, int(end) + 1):
-        smallest = min(smallest, ratio[knot % KNOTS])
-    return smallest
+def progress_table(tempo: np.ndarray) -> np.ndarray:
+    """For each hour, the coefficients of progress as a quadratic in the share of the hour; lastly a week's."""
+    tempo = np.r_[tempo, tempo[0]] * HOUR_S
+    return np.c_[np.r_[0, np.cumsum(tempo[:-1] + tempo[1:]) / 2], tempo, np.r_[np.diff(tempo) / 2, 0]]
 
 
 @inlined
-def _ratio_at(ratio: np.ndarray, hours: float) -> float:
-    knot = int(hours)
-    return ratio[knot % KNOTS] + (hours - knot) * (ratio[(knot + 1) % KNOTS] - ratio[knot % KNOTS])
+def progress_s(table: np.ndarray, week_s: float) -> float:
+    """The integral of the tempo up to a finite moment, which may lie in a later week."""
+    hours = week_s * (1.0 / HOUR_S)
+    whole = np.uint64(hours)
+    weeks, hour, share = whole // np.uint64(KNOTS), whole % np.uint64(KNOTS), hours - whole
+    return weeks * table[KNOTS, 0] + table[hour, 0] + share * (table[hour, 1] + share * table[hour, 2])
+
+
+@inlined
+def window_for(week_s: float, duration_s: float) -> int:
+    """Index into WINDOW_HOURS of the shortest window that holds a trip."""
+    hours = (week_s % HOUR_S + duration_s) / HOUR_S
+    length = 0
+    while length < len(WINDOW_HOURS) - 1 and WINDOW_HOURS[length] < hours:
+        length += 1
+    return length

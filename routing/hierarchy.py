@@ -5,6 +5,7 @@ weights, can be driven as a climb through the ranks followed by a descent. Weigh
 milliseconds, so that comparisons are exact.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from ..data.network import RoadNetwork
 
 FAR_MS = 2**30 - 1  # stands for any longer distance too, so two distances can be added in 32 bits
 ROOT = -1
+CLIMB, DESCEND = range(2)
 
 
 class Hierarchy(NamedTuple):
@@ -23,14 +25,6 @@ class Hierarchy(NamedTuple):
     parent: np.ndarray  # int32, by rank: its lowest link, or ROOT. All its links are among its ancestors.
     first: np.ndarray  # int32
     above: np.ndarray  # int32
-
-
-class Links(NamedTuple):
-    """The links that matter in one direction under one set of weights."""
-
-    first: np.ndarray  # int32, by rank
-    above: np.ndarray  # int32
-    weight_ms: np.ndarray  # int32
 
 
 def build_hierarchy(network: RoadNetwork) -> Hierarchy:
@@ -80,19 +74,20 @@ def _contract(first_below: np.ndarray, below: np.ndarray) -> tuple[np.ndarray, n
 
 def customize(
     hierarchy: Hierarchy, tail: np.ndarray, head: np.ndarray, weight_ms: np.ndarray
-) -> tuple[Links, Links]:
-    """Links for climbing and for descending, without those that a detour over higher ranks beats."""
-    up, down = np.full((2, len(hierarchy.above)), FAR_MS, np.int32)
-    needed = np.ones((2, len(up)), bool)
-    _weigh(hierarchy, tail, head, weight_ms, up, down, needed)
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """For CLIMB and then DESCEND, where each rank's links begin, and rows of their higher rank and weight.
 
-    def keep(weights: np.ndarray, mask: np.ndarray) -> Links:
-        kept = np.flatnonzero(mask & (weights < FAR_MS))
-        return Links(
-            np.searchsorted(kept, hierarchy.first).astype(np.int32), hierarchy.above[kept], weights[kept]
+    Links that a detour over higher ranks beats are left out.
+    """
+    weights = np.full((2, len(hierarchy.above)), FAR_MS, np.int32)
+    needed = np.ones(weights.shape, bool)
+    _weigh(hierarchy, tail, head, weight_ms, weights[CLIMB], weights[DESCEND], needed)
+    for direction in (CLIMB, DESCEND):
+        kept = needed[direction] & (weights[direction] < FAR_MS)
+        yield (
+            np.r_[0, np.cumsum(kept)][hierarchy.first],
+            np.c_[hierarchy.above[kept], weights[direction][kept]],
         )
-
-    return keep(up, needed[0]), keep(down, needed[1])
 
 
 @lean_kernel
@@ -131,10 +126,10 @@ def _weigh(
             for to_high in range(to_middle + 1, first[low + 1]):
                 while above[across] != above[to_high]:
                     across += 1
-                _bypass(up, needed[0], to_high, up[to_middle] + up[across])
-                _bypass(up, needed[0], to_middle, up[to_high] + down[across])
-                _bypass(down, needed[1], to_high, down[across] + down[to_middle])
-                _bypass(down, needed[1], to_middle, up[across] + down[to_high])
+                _bypass(up, needed[CLIMB], to_high, up[to_middle] + up[across])
+                _bypass(up, needed[CLIMB], to_middle, up[to_high] + down[across])
+                _bypass(down, needed[DESCEND], to_high, down[across] + down[to_middle])
+                _bypass(down, needed[DESCEND], to_middle, up[across] + down[to_high])
 
 
 @inlined

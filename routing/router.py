@@ -3,23 +3,21 @@
 from __future__ import annotations
 
 import threading
-from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from ..data.clock import HOUR_S
 from ..data.compiled import lean_kernel
-from ..data.errors import InputError
 from ..data.network import NO_EDGE
-from .bounds import Bounds, build_bounds, floor_ms
+from .bounds import Bounds, build_bounds
 from .goals import Goals, new_goals, set_targets
 from .graph import RoadGraph
-from .hierarchy import Links, customize
+from .guides import Guides
 from .paths import Paths, join_paths
-from .potentials import HAVERSINE, HIERARCHY, UCS, Guide
+from .potentials import Guide
 from .profiles import KNOTS, Costs
 from .search import (
+    READY,
     Streets,
     Workspace,
     depart_from,
@@ -31,8 +29,7 @@ from .search import (
 )
 from .summary import SUMMARY, drive_all
 
-ALGORITHMS = ("auto", "astar", "ucs")
-_MID_TRIP_S = 450
+_USUAL_TRIP_S = 900
 _EDGES_A_PATH = 128  # room to start with; a batch that needs more goes on in a new buffer
 
 
@@ -42,9 +39,7 @@ class Router:
     def __init__(self, graph: RoadGraph, costs: Costs, bounds: Bounds | None = None) -> None:
         self.graph, self.costs = graph, costs
         self.bounds = bounds or build_bounds(graph.network, costs)
-        self._bounded = costs  # what the bounds were made from
-        self._guides: dict[int, Guide] = {}
-        self._building = threading.Lock()
+        self.guides = Guides(graph, costs, self.bounds)
         self._local = threading.local()
 
     def __reduce__(self) -> tuple[type, tuple[RoadGraph, Costs, Bounds]]:
@@ -60,45 +55,6 @@ class Router:
         """A router on which the edges under this mask cannot be driven."""
         return self.with_higher_costs(self.costs._replace(low_s=np.where(closed, np.inf, self.costs.low_s)))
 
-    def regimes_at(self, week_s: np.ndarray) -> np.ndarray:
-        return self.bounds.regime[_guiding_hour(week_s).astype(int)]
-
-    def guide(self, algorithm: str, week_s: float = 0.0) -> Guide:
-        """The potentials for a departure. Those of a regime are built when first needed, and kept."""
-        if algorithm != "auto":
-            if algorithm not in ALGORITHMS:
-                raise InputError(f"Unknown algorithm {algorithm!r}. Choose one of {', '.join(ALGORITHMS)}.")
-            return self._plain_guides[algorithm]
-        regime = self.bounds.regime.item(int(_guiding_hour(week_s)))
-        if regime not in self._guides:
-            with self._building:
-                if regime not in self._guides:
-                    self._guides[regime] = self._build_guide(regime)
-        return self._guides[regime]
-
-    @cached_property
-    def _plain_guides(self) -> dict[str, Guide]:
-        hierarchy, unused = self.graph.hierarchy, np.empty(0, np.int32)
-        links = Links(unused, unused, unused)
-        ucs = Guide(
-            UCS,
-            hierarchy.rank,
-            self.bounds.straight_line,
-            hierarchy.parent,
-            links,
-            links,
-            unused,
-            np.empty(0),
-        )
-        return {"ucs": ucs, "astar": ucs._replace(kind=HAVERSINE)}
-
-    def _build_guide(self, regime: int) -> Guide:
-        edges, floor = self.graph.network.edges, floor_ms(self._bounded, self.bounds, regime)
-        climb, descend = customize(self.graph.hierarchy, edges.tail, edges.head, floor)
-        return self.guide("ucs")._replace(
-            kind=HIERARCHY, climb=climb, descend=descend, floor_ms=floor, ratio=self.bounds.ratio[regime]
-        )
-
     def workspace(self) -> tuple[Workspace, Goals]:
         """This thread's search memory, with room for one target."""
         if not hasattr(self._local, "memory"):
@@ -112,29 +68,28 @@ class Router:
         self, origins: np.ndarray, targets: np.ndarray, week_s: np.ndarray, *, algorithm: str = "auto"
     ) -> Paths:
         """The fastest path for each origin, its target and its departure."""
-        if not len(origins):
-            return _empty_paths(0, 0)
-        regimes = self.regimes_at(week_s)
-        order = np.lexsort((targets["edge"], regimes))  # neighbours in this order share their memory reads
-        parts, (work, goals) = [], self.workspace()
-        for chosen in np.split(order, np.flatnonzero(np.diff(regimes[order])) + 1):
-            guide = self.guide(algorithm, week_s[chosen[0]])
-            while len(chosen):
-                paths = _empty_paths(len(chosen), len(chosen) * _EDGES_A_PATH + len(work.path))
-                done = _plan_pairs(
-                    paths,
-                    self.graph.streets,
-                    self.costs,
-                    guide,
-                    work,
-                    goals,
-                    origins[chosen],
-                    targets[chosen],
-                    week_s[chosen],
-                )
-                parts.append(_first_paths(paths, done))
-                chosen = chosen[done:]
-        return parts[0] if len(order) == 1 else join_paths(parts).take(np.argsort(order))
+        order = np.lexsort((targets["edge"], self.regimes_at(week_s)))  # neighbours then share memory reads
+        origins, targets, week_s, guide = (
+            origins[order],
+            targets[order],
+            week_s[order],
+            self.guides[algorithm],
+        )
+        parts, begin, (work, goals) = [_empty_paths(0, 0)], 0, self.workspace()
+        while begin < len(order):
+            pairs = origins[begin:], targets[begin:], week_s[begin:]
+            paths = _empty_paths(len(order) - begin, (len(order) - begin) * _EDGES_A_PATH + len(work.path))
+            done, wanted = _plan_pairs(paths, self.graph.streets, self.costs, guide, work, goals, *pairs)
+            if wanted != READY:
+                self.guides.prepare(wanted)
+            parts.append(_first_paths(paths, done))
+            begin += done
+        return join_paths(parts).take(np.argsort(order))
+
+    def regimes_at(self, week_s: np.ndarray) -> np.ndarray:
+        """The regimes that short trips use. Work is quickest in their order."""
+        window = (week_s % HOUR_S > HOUR_S - _USUAL_TRIP_S).astype(int)
+        return self.bounds.regime[window, (week_s // HOUR_S).astype(int) % KNOTS]
 
     def plan_from(self, origin: np.record, targets: np.ndarray, week_s: float) -> Paths:
         """The fastest paths from one origin to all the targets, in one search."""
@@ -142,7 +97,7 @@ class Router:
             return _empty_paths(len(targets), 0)
         streets, work = self.graph.streets, self.workspace()[0]
         goals = new_goals(self.graph.network.junction_count, len(targets))
-        _search_many(streets, self.costs, self.guide("ucs"), work, goals, origin, targets, week_s)
+        _search_many(streets, self.costs, self.guides["ucs"], work, goals, origin, targets, week_s)
         parts, arrivals = [], goals.arrivals
         while len(arrivals):
             paths = _empty_paths(len(arrivals), len(arrivals) * _EDGES_A_PATH + len(work.path))
@@ -157,11 +112,6 @@ class Router:
         week_s = np.array(week_s, np.float64)
         drive_all(summaries, exit_s, self.graph.network.edges, self.graph.corners, self.costs, paths, week_s)
         return summaries, exit_s
-
-
-def _guiding_hour(week_s: Any) -> Any:
-    """The hour in which a trip mostly runs, for one departure or an array of them."""
-    return (week_s + _MID_TRIP_S) // HOUR_S % KNOTS
 
 
 def _empty_paths(count: int, room: int) -> Paths:
@@ -204,16 +154,16 @@ def _plan_pairs(
     origins: np.ndarray,
     targets: np.ndarray,
     week_s: np.ndarray,
-) -> int:
-    """Plan pairs until `paths` is full. Returns how many were done."""
+) -> tuple[int, int]:
+    """Plan pairs until `paths` is full or a regime is wanted. Returns how many were done, and the regime."""
     for i in range(len(origins)):
         if origins[i]["edge"] == NO_EDGE or targets[i]["edge"] == NO_EDGE:
             paths.first[i + 1] = paths.first[i]
             continue
-        find_route(streets, costs, guide, work, goals, origins[i], targets[i : i + 1], week_s[i])
-        if _trace_paths(paths, i, streets, work, origins[i], goals.arrivals) == i:
-            return i
-    return len(origins)
+        wanted = find_route(streets, costs, guide, work, goals, origins[i], targets[i : i + 1], week_s[i])
+        if wanted != READY or _trace_paths(paths, i, streets, work, origins[i], goals.arrivals) == i:
+            return i, wanted
+    return len(origins), READY
 
 
 @lean_kernel
@@ -229,4 +179,4 @@ def _search_many(
 ) -> None:
     set_targets(goals, streets.edges, targets)
     depart_from(streets, costs, work, goals, origin, week_s)
-    search(streets.turns, streets.junctions, costs, guide, work, goals, week_s, 0.0, np.inf, np.bool_(False))
+    search(streets.turns, streets.junctions, costs, guide, work, goals, week_s, np.inf, np.bool_(False))

@@ -8,19 +8,22 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..data.clock import HOUR_S
 from ..data.compiled import inlined, lean_kernel
 from ..data.network import NO_EDGE, Edges, Junctions
-from .bounds import smallest_ratio
+from .bounds import progress_s, window_for
 from .goals import NONE, Goals, forget_arrivals, junction_at, offer, set_targets
 from .heap import Heap, clear, new_heap, pop, push
-from .potentials import HIERARCHY, Guide, Potentials, descend_to, forget, new_potentials, potential_ms
-from .profiles import Costs, travel_back_s, travel_s
+from .potentials import HIERARCHY, REGIME, Guide, Potentials, descend_to, forget, new_potentials, potential_ms
+from .profiles import KNOTS, Costs, travel_back_s, travel_s
 from .turns import Turns
 
 _LABEL = np.dtype([("enter_s", "f8"), ("exit_s", "f8"), ("parent", "i8")])
 _SEED = np.dtype([("state", "i8"), ("share", "f8")])
 REACHED, SEEDED, SETTLED = range(3)
-_EXPECTED_DETOUR = 1.3  # a trip's time over its lower bound; a wrong guess costs only a second search
+READY = -1
+_SHORT_TRIP_S = 240.0
+_OVER_BOUND = 1.1  # a trip's time over its lower bound; a wrong guess costs only a second search
 
 
 class Streets(NamedTuple):
@@ -68,7 +71,6 @@ def search(
     work: Workspace,
     goals: Goals,
     week_s: float,
-    seconds_per_ms: float,
     horizon_s: float,
     backward: bool,
 ) -> None:
@@ -87,14 +89,16 @@ def search(
         if exit_s < np.inf:
             work.reached[reached], reached = state, reached + 1
             labels[state]["enter_s"], labels[state]["exit_s"], labels[state]["parent"] = 0.0, exit_s, NONE
-            size = push(heap, size, state, exit_s)
+            size = push(heap, size, state, progress_s(guide.progress, week_s + exit_s))
 
-    while size > 0 and heap.key[0] < min(horizon_s, goals.latest_s[0]):
+    limit = _limit(guide, goals, week_s, horizon_s)
+    while size > 0 and heap.key[0] < limit:
         state = np.uint32(heap.state[0])
         size, settled = pop(heap, size), settled + 1
         now_s = labels[state]["exit_s"]
         if goals.first_door[np.uint32(turns.junction[state])] != NONE:
             _try_doors(turns, costs, goals, state, week_s, now_s)
+            limit = _limit(guide, goals, week_s, horizon_s)
         for arc in range(np.uint32(turns.first[state]), np.uint32(turns.first[state + 1])):
             next_state = np.uint32(turns.next_state[arc])
             label, enter_s = labels[next_state], now_s + costs.turn_s[turns.turn_class[arc]]
@@ -103,15 +107,24 @@ def search(
             exit_s = enter_s + _cross_s(
                 costs, np.uint32(turns.edge[next_state]), 1.0, week_s, enter_s, backward
             )
+            if exit_s == np.inf:
+                continue
             if label["enter_s"] == np.inf:
                 work.reached[reached], reached = next_state, reached + 1
             label["enter_s"], label["exit_s"], label["parent"] = enter_s, exit_s, state
             left_ms = potential_ms(guide, work.potentials, junctions, np.uint32(turns.junction[next_state]))
-            size = push(heap, size, next_state, exit_s + left_ms * seconds_per_ms)
+            size = push(heap, size, next_state, progress_s(guide.progress, week_s + exit_s) + left_ms * 0.001)
 
     clear(heap, size)
     work.counts[REACHED] = reached
     work.counts[SETTLED] += settled
+
+
+@inlined
+def _limit(guide: Guide, goals: Goals, week_s: float, horizon_s: float) -> float:
+    """The key from which on nothing in the heap matters."""
+    seconds = min(horizon_s, goals.latest_s[0])
+    return progress_s(guide.progress, week_s + seconds) if seconds < np.inf else np.inf
 
 
 @inlined
@@ -173,7 +186,7 @@ def start_fraction(edges: Edges, origin: np.record, edge: int) -> float:
     return origin["fraction"] if edge == origin["edge"] else 1.0 - origin["fraction"]
 
 
-@inlined
+@lean_kernel
 def find_route(
     streets: Streets,
     costs: Costs,
@@ -183,46 +196,53 @@ def find_route(
     origin: np.record,
     target: np.ndarray,
     week_s: float,
-) -> None:
-    """Search from a position to the only one in `target`, leaving the answer in `goals.arrivals[0]`."""
-    potentials, junctions = work.potentials, streets.junctions
+) -> int:
+    """Search from a position to the only one in `target`, leaving the answer in `goals.arrivals[0]`.
+
+    Returns READY, or a regime that must be prepared before asking again.
+    """
+    potentials, hour = work.potentials, int(week_s / HOUR_S) % KNOTS
     set_targets(goals, streets.edges, target)
-    forget(potentials)
     potentials.target[0], potentials.target[1] = target[0]["lat"], target[0]["lon"]
-    work.counts[SETTLED] = 0
-
-    ratio = 1.0
-    if guide.kind == HIERARCHY:
-        for door in goals.doors:
-            if door["junction"] != NONE:
-                descend_to(
-                    guide, potentials, door["junction"], int(door["fraction"] * guide.floor_ms[door["edge"]])
-                )
-        floor_s = 0.0
-        # Asking at the doors as well puts all their ancestors on the list to forget.
-        for junction in (
-            goals.doors[0]["junction"],
-            goals.doors[1]["junction"],
-            streets.edges.head[origin["edge"]],
-        ):
-            if junction != NONE:
-                floor_s = potential_ms(guide, potentials, junctions, junction) / 1000
-        expected_s = _EXPECTED_DETOUR * floor_s * smallest_ratio(guide.ratio, week_s, 0.0) + 60
-        ratio = smallest_ratio(guide.ratio, week_s, expected_s)
-
+    work.counts[SETTLED], duration_s = 0, _SHORT_TRIP_S
     while True:
+        window = window_for(week_s, duration_s)
+        forget(potentials)
+        if guide.kind == HIERARCHY:
+            potentials.state[REGIME] = regime = guide.regime[window, hour]
+            if not guide.ready[regime]:
+                return regime
+            tempo = guide.progress[hour, 1] / HOUR_S
+            duration_s = _OVER_BOUND * _aim(streets, costs, guide, potentials, goals, origin) / tempo
+            if window_for(week_s, duration_s) > window:
+                continue
         depart_from(streets, costs, work, goals, origin, week_s)
-        search(
-            streets.turns, junctions, costs, guide, work, goals, week_s, ratio / 1000, np.inf, np.bool_(False)
-        )
-        seconds = goals.arrivals[0]["seconds"]
-        if guide.kind != HIERARCHY or seconds == np.inf:
-            return
-        # The best route takes no longer than the one found, so a ratio that holds that long is admissible.
-        safe_ratio = smallest_ratio(guide.ratio, week_s, seconds)
-        if safe_ratio >= ratio:
-            return
-        ratio = safe_ratio
+        search(streets.turns, streets.junctions, costs, guide, work, goals, week_s, np.inf, np.bool_(False))
+        # The best route takes no longer than the one found, so a window that holds that one holds both.
+        duration_s = goals.arrivals[0]["seconds"]
+        if guide.kind != HIERARCHY or duration_s == np.inf or window_for(week_s, duration_s) <= window:
+            return READY
+
+
+@inlined
+def _aim(
+    streets: Streets, costs: Costs, guide: Guide, potentials: Potentials, goals: Goals, origin: np.record
+) -> float:
+    """Point the hierarchy's potentials at the doors. Returns about the least progress that the trip takes."""
+    for door in goals.doors:
+        if door["junction"] != NONE:
+            rest_s = door["fraction"] * min(costs.low_s[door["edge"]], HOUR_S) * guide.slowest_tempo
+            descend_to(guide, potentials, door["junction"], int(1000 * rest_s))
+    # Asking at the doors as well puts all their ancestors on the list to forget.
+    left_ms = 0
+    for junction in (
+        goals.doors[0]["junction"],
+        goals.doors[1]["junction"],
+        streets.edges.head[origin["edge"]],
+    ):
+        if junction != NONE:
+            left_ms = potential_ms(guide, potentials, streets.junctions, junction)
+    return left_ms / 1000
 
 
 @inlined

@@ -11,6 +11,7 @@ import numpy as np
 
 from ...data.network import ROAD_CLASSES
 from ...models.calibration import Calibration, is_sound
+from ...routing.bounds import MAX_REGIMES, WINDOW_HOURS
 from ...routing.hierarchy import ROOT
 from ...routing.profiles import KNOTS
 from ...routing.turns import TURN_CLASSES
@@ -45,11 +46,11 @@ def first_fault(
 
 
 def _rules(arrays: dict[str, np.ndarray], names: int) -> dict[str, Rule]:
-    junctions, edges, points, states, arcs, entries, links, banned, regimes = (
+    junctions, edges, points, states, arcs, entries, links, banned = (
         len(arrays[name])
         for name in (
             *("junctions.lat", "edges.tail", "shapes.lat", "turns.edge", "turns.next_state"),
-            *("grid.edge", "hierarchy.above", "bans.edges", "bounds.ratio"),
+            *("grid.edge", "hierarchy.above", "bans.edges"),
         )
     )
     rows, columns = arrays["grid.frame"][4:].clip(1, 2**31).astype(int)
@@ -100,9 +101,8 @@ def _rules(arrays: dict[str, np.ndarray], names: int) -> dict[str, Rule]:
         "costs.step_s": ("f4", (edges,), (0, 10)),
         "costs.levels": ("u2", (KNOTS, edges), _ANY),
         "costs.turn_s": ("f8", (len(TURN_CLASSES),), a_cost),
-        "bounds.regime": ("i8", (KNOTS,), (0, regimes - 1)),
-        "bounds.level": ("f8", (KNOTS,), (1, _LARGE)),
-        "bounds.ratio": ("f8", (regimes, KNOTS), a_cost),
+        "bounds.tempo": ("f8", (KNOTS,), (0, 1)),
+        "bounds.regime": ("i8", (len(WINDOW_HOURS), KNOTS), (0, MAX_REGIMES)),
         "bounds.straight_line": ("f8", (2,), a_cost),
         "trips_by_edge": ("i4", (edges,), _ANY),
     }

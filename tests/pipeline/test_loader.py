@@ -6,7 +6,7 @@ from support.random_maps import grid_town
 
 from roadclock.data import CostError
 from roadclock.pipeline import attach_costs
-from roadclock.routing.router import ALGORITHMS
+from roadclock.routing.guides import ALGORITHMS
 
 STREET = ascii_map("A---B---C", {"AB": {"name": "Mill Lane"}, "BC": {}})
 

@@ -7,9 +7,9 @@ from support.random_maps import random_map, random_points
 
 from roadclock.data import read_roads
 from roadclock.data.clock import WEEK_S
+from roadclock.routing.guides import ALGORITHMS
 from roadclock.routing.profiles import KNOTS, travel_back_s, travel_s
 from roadclock.routing.reach import reach
-from roadclock.routing.router import ALGORITHMS
 
 
 def wild_model(roads, seed):
