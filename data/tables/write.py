@@ -107,9 +107,10 @@ def _fields(values: pd.Series, delimiter: str) -> pa.Array:
 
 
 def _timestamps(times: pa.Array) -> pa.Array:
-    """Such as 2027-03-02 08:30:00+01:00, with a fraction of a second only where there is one."""
+    """Such as 2027-03-02 08:30:00+01:00, with fractions of a second on all or none, as parsers expect."""
     wall = pc.local_timestamp(times) if times.type.tz else times
-    text = pc.replace_substring_regex(wall.cast(pa.string()), r"\.0+$", "")
+    has_fractions = pc.any(pc.not_equal(pc.subsecond(wall), 0)).as_py()
+    text = (wall if has_fractions else wall.cast(pa.timestamp("s"))).cast(pa.string())
     if times.type.tz:
         offsets = pc.minutes_between(times.cast(wall.type), wall).dictionary_encode()
         minutes = offsets.dictionary.to_pylist()

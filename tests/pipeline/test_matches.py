@@ -70,3 +70,8 @@ def test_output_may_not_replace_the_trips(roads, tmp_path):
     fixes(along(roads, "AD", every_m=100)).to_csv(tmp_path / "trips.csv", index=False)
     with pytest.raises(InputError, match="also an input"):
         match(roads, tmp_path / "trips.csv", out=tmp_path / "trips.csv")
+
+
+def test_pandas_reads_the_times_of_a_csv_file(roads, tmp_path):
+    match(roads, fixes(along(roads, "AD", every_m=85)), out=tmp_path / "out.csv")
+    assert pd.read_csv(tmp_path / "out.csv", parse_dates=["enter"])["enter"].dtype.kind == "M"
