@@ -14,13 +14,14 @@ from scipy.sparse.linalg import lsqr
 from scipy.special import ndtri
 
 from ..data.clock import Clock
-from ..data.geometry import DEGREE_M, haversine_m
+from ..data.geometry import DEGREE_M
 from ..data.network import RoadNetwork
 from .boosting import boost
 from .calibration import PROBABILITIES, Calibration, no_calibration
 from .days import YEARS_AHEAD, DayLevels
 from .effects import grid_angle
 from .features import DAY_LEVEL, FEATURE_COUNT, PLACE_EFFECT, ROW_SIZE, day_of, describe_all
+from .plannable import MIN_APART_M, MIN_DURATION_S, why_unplannable
 from .rows import take_rows
 from .trees import Forest, constant_forest, forest_sums, join_forests
 
@@ -28,9 +29,9 @@ Run = Callable[[Callable[[Any], Any], Iterable[Any]], list[Any]]
 
 _FOLDS = 4
 _TREES_A_STAGE, _MOST_STAGES = 40, 4
-_FEWEST_FOR_TREES = 300
+_FEWEST_FOR_TREES, _MOST_FOR_A_STAGE = 300, 50_000
+_PLACE_TRIPS = 70  # a place's effect is half believed after so many trips
 _USUAL_ERRORS = 0.25 * ndtri(np.linspace(0.05, 0.95, 10))  # what intervals rest on until trips outnumber them
-C = dict(clip=1.0, lr=0.15, leaf=60, mf=0.3, lam=100, l2=30, level=1, hetero=0.3)
 
 
 class Outcomes(NamedTuple):
@@ -52,19 +53,32 @@ class _Trips(NamedTuple):
     fold: np.ndarray
 
 
-def is_informative(outcomes: Outcomes) -> np.ndarray:
-    """Whether a trip says how long its route takes. An errand that ends where it began does not."""
-    origin, target, drive_s = outcomes.origin, outcomes.target, outcomes.summary["drive_s"]
-    nearby = haversine_m(origin["lat"], origin["lon"], target["lat"], target["lon"]) < 250
-    errand = nearby & (outcomes.duration_s > 3 * drive_s + 30)
-    return (drive_s > 0) & (outcomes.duration_s > drive_s / 6) & ~errand
+def fit_calibrations(
+    network: RoadNetwork, planned: Outcomes, driven: Outcomes, *, seed: int, run: Run
+) -> tuple[Calibration, Calibration]:
+    """One for planned routes and one for given paths. `run(function, items)` maps, perhaps in parallel.
+
+    With too few driven paths, given paths get what the planned ones show of the date and the error. The
+    rest is about detours and unlucky snaps, which a given path does not have.
+    """
+    planned = _usable(planned, why_unplannable(planned.origin, planned.target, planned.duration_s) == "")
+    driven = _usable(
+        driven, (driven.summary["distance_m"] > MIN_APART_M) & (driven.duration_s >= MIN_DURATION_S)
+    )
+    if len(driven.depart_s) >= min(len(planned.depart_s) / 3, _FEWEST_FOR_TREES):
+        for_paths = _fit(network, driven, seed, run, by_route=True)
+    else:
+        for_paths = _fit(network, planned, seed, run, by_route=False)
+    return _fit(network, planned, seed, run, by_route=True), for_paths
 
 
-def fit_calibration(
-    network: RoadNetwork, outcomes: Outcomes, *, seed: int, run: Run, by_route: bool = True
-) -> Calibration:
-    """`run(function, items)` maps, perhaps in parallel. Without `by_route`, only the date moves the factor."""
-    outcomes = take_rows(outcomes, is_informative(outcomes))
+def _usable(outcomes: Outcomes, typical: np.ndarray) -> Outcomes:
+    """The typical trips that have a cost; or all that have, in a fleet whose trips are nearly all tiny."""
+    costed = outcomes.summary["drive_s"] > 0
+    return take_rows(outcomes, costed & typical if (costed & typical).sum() >= costed.sum() / 4 else costed)
+
+
+def _fit(network: RoadNetwork, outcomes: Outcomes, seed: int, run: Run, *, by_route: bool) -> Calibration:
     if not len(outcomes.depart_s):
         return no_calibration()._replace(quantiles=np.quantile(_USUAL_ERRORS, PROBABILITIES))
     frame, week_s = _frame(network, outcomes.origin), Clock(network.zone).week_s(outcomes.depart_s)
@@ -138,7 +152,7 @@ def _fit_place_effects(
     effects, sums = np.zeros(size, np.float32), np.empty(len(keys), np.float32)
     for each in range(_FOLDS):
         held = fold == each
-        fitted = lsqr(design[~held], tame[~held] - tame.mean(), damp=C["lam"] ** 0.5, iter_lim=15)[0]
+        fitted = lsqr(design[~held], tame[~held] - tame.mean(), damp=_PLACE_TRIPS**0.5, iter_lim=15)[0]
         effects += fitted / _FOLDS
         sums[held] = design[held] @ fitted
     return effects, sums
@@ -146,20 +160,21 @@ def _fit_place_effects(
 
 def _fit_factor(trips: _Trips, seed: int, run: Run) -> list[Forest]:
     """A forest without each fold, grown a stage at a time while the held-out absolute error falls."""
-    rate = C["lr"] * min(len(trips.fold) / 100_000, 1) ** 0.4
+    rate = 0.17 * min(len(trips.fold) / 100_000, 1) ** 0.3
     sums = np.zeros((_FOLDS, len(trips.fold)))
 
     def grow(stage: int, fold: int) -> tuple[Forest, np.ndarray]:
-        seen = trips.fold != fold
+        random, seen = np.random.default_rng([seed, stage, fold]), np.flatnonzero(trips.fold != fold)
+        seen = np.sort(random.permutation(seen)[:_MOST_FOR_A_STAGE])
         forest = boost(
             trips.features[seen],
-            _tamed((trips.residual - sums[fold])[seen], C["clip"]),
+            _tamed((trips.residual - sums[fold])[seen], 1.5),
             learning_rate=rate,
             max_iter=_TREES_A_STAGE,
-            min_samples_leaf=C["leaf"],
-            max_features=C["mf"],
-            l2_regularization=C["l2"],
-            random_state=np.random.SeedSequence([seed, stage, fold]).generate_state(1)[0],
+            min_samples_leaf=40,
+            max_features=0.3,
+            l2_regularization=10.0,
+            random_state=random.integers(2**31),
         )
         return forest, sums[fold] + forest_sums(forest, trips.features)
 
@@ -182,7 +197,7 @@ def _fit_spread(trips: _Trips, seed: int, run: Run) -> list[Forest]:
     size = np.abs(_tamed(trips.residual, 3.0)) + 1e-3
 
     def grow(fold: int) -> Forest:
-        seen = np.flatnonzero(trips.fold != fold)[:60_000]
+        seen = np.flatnonzero(trips.fold != fold)[:_MOST_FOR_A_STAGE]
         leaf, rate = max(150, len(seen) // 200), 0.15 if len(seen) > 3000 else 0.05
         settings = {
             "max_iter": 20,

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..data.clock import HOUR_S
 from ..routing.profiles import KNOTS
 
 CURVES = 8  # one vector register of float32
@@ -10,14 +11,13 @@ CONSTANT, CITY = 0, 1  # curve 0 is flat; every road follows curve 1 unless the 
 _HOURS = np.arange(KNOTS)
 _TIME_OF_DAY = _HOURS % 24
 _WEEKEND = (_HOURS >= 5 * 24 - 3) & (_HOURS < 7 * 24 - 3)  # from Friday night to Sunday evening
-Q = dict(city=0.2, other=0.3, amp=1.5)
 
 
 def starting_curves() -> np.ndarray:
     """Hour by curve. After the first two come the parts of the week in which a road may be unusual."""
 
     def bump(hour: float, width_h: float) -> np.ndarray:
-        return Q["amp"] * np.exp(-0.5 * (_hours_apart(_TIME_OF_DAY, hour, 24) / width_h) ** 2)
+        return 1.5 * np.exp(-0.5 * (_hours_apart(_TIME_OF_DAY, hour, 24) / width_h) ** 2)
 
     weekday = [bump(8.3, 1.2), bump(12.5, 2.2), bump(17.7, 1.5)]
     other = [bump(15, 3.5) * _WEEKEND, bump(22, 2.2), bump(14, 5)]
@@ -41,14 +41,14 @@ def bending_basis() -> np.ndarray:
 
 def bending_sd() -> np.ndarray:
     """By curve, how far the data may bend it."""
-    sd = np.full(CURVES, Q["other"])
-    sd[CONSTANT], sd[CITY] = 0.0, Q["city"]
+    sd = np.full(CURVES, 0.3)
+    sd[CONSTANT], sd[CITY] = 0.0, 0.2
     return sd
 
 
 def curves_at(curves: np.ndarray, week_s: np.ndarray) -> np.ndarray:
     """Moment by curve, linear between the hours."""
-    hour, share = np.divmod(week_s[:, None] / 3600, 1)
+    hour, share = np.divmod(week_s[:, None] / HOUR_S, 1)
     hour = hour[:, 0].astype(np.int64)
     return (1 - share) * curves[hour % KNOTS] + share * curves[(hour + 1) % KNOTS]
 

@@ -16,7 +16,8 @@ _YEAR_DAYS = 365.25
 _MOST_DAYS = 800  # the latest; two years show a season, and the work grows with the cube
 
 # The parts of a level. The first four can be foreseen; the last two are weather and chance.
-_USUAL_SD = {"drift": 0.03, "season": 0.02, "date": 0.01, "holiday": 0.06, "spell": 0.015, "chance": 0.025}
+_USUAL_SD = {"trend": 0.03, "season": 0.02, "date": 0.01, "holiday": 0.06, "spell": 0.015, "chance": 0.025}
+_USUAL_VARIANCES = np.array(list(_USUAL_SD.values())) ** 2
 _FORESEEABLE = 4
 
 
@@ -29,8 +30,15 @@ class DayLevels:
         self._variance = residual.var() + 1e-4
         self._parts = self._covariances(self.days)
         mean, noise = self._means(day, residual)
-        self._scales = self._likeliest_scales(mean, noise)
+        self._scales, self._shocks = _USUAL_VARIANCES, np.zeros(len(self.days))
         self._weights = self._solve(mean, noise)
+        for _ in range(2):
+            # A blizzard would pass for ordinary weather, which would then explain the seasons away as well.
+            surprise = mean - self.expected(self.days)
+            ordinary = (1.48 * np.median(np.abs(surprise))) ** 2
+            self._shocks = (surprise**2 - 2 * np.maximum(ordinary, noise)).clip(0)
+            self._scales = self._likeliest_scales(mean, noise)
+            self._weights = self._solve(mean, noise)
 
     def expected(self, days: np.ndarray) -> np.ndarray:
         """The levels that could be foreseen. Far from the days that were seen, only the calendar is left."""
@@ -42,7 +50,8 @@ class DayLevels:
         """The levels of `days` with weather and chance included, as the given trips show them."""
         distinct, index = np.unique(days, return_inverse=True)
         weights = self._solve(*self._means(day, residual))
-        return (self._scales @ (self._covariances(distinct) @ weights))[index]
+        shock = (distinct[:, None] == self.days) @ (self._shocks * weights)
+        return (self._scales @ (self._covariances(distinct) @ weights) + shock)[index]
 
     def _means(self, day: np.ndarray, residual: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each day's mean residual, and that mean's variance."""
@@ -58,9 +67,9 @@ class DayLevels:
         in_year = np.abs((lag + _YEAR_DAYS / 2) % _YEAR_DAYS - _YEAR_DAYS / 2)
         (kind, rest), (seen_kind, seen_rest) = self._rest(days), self._rest(self.days)
         holiday = rest[:, None] * seen_rest * (0.8 + 0.2 * (kind[:, None] == seen_kind))
-        drift, season, date = np.exp(-lag / 500), np.exp(-in_year / 25), np.exp(-in_year / 1.5)
+        trend, season, date = np.exp(-((lag / 2000) ** 2)), np.exp(-in_year / 25), np.exp(-in_year / 1.5)
         return np.stack(
-            [drift[apart], season[apart], date[apart], holiday, np.exp(-lag / 3)[apart], apart == 0]
+            [trend[apart], season[apart], date[apart], holiday, np.exp(-lag / 3)[apart], apart == 0]
         )
 
     def _rest(self, days: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -76,25 +85,26 @@ class DayLevels:
         return np.where(on > 0, on, -before - after), rest
 
     def _factor(self, scales: np.ndarray, noise: np.ndarray) -> tuple[np.ndarray, bool]:
-        return cho_factor(np.tensordot(scales, self._parts, 1) + np.diag(noise), check_finite=False)
+        return cho_factor(
+            np.tensordot(scales, self._parts, 1) + np.diag(noise + self._shocks), check_finite=False
+        )
 
     def _solve(self, mean: np.ndarray, noise: np.ndarray) -> np.ndarray:
         return cho_solve(self._factor(self._scales, noise), mean)
 
     def _likeliest_scales(self, mean: np.ndarray, noise: np.ndarray) -> np.ndarray:
         """Each part's variance, by the marginal likelihood and a log-normal prior around the usual."""
-        usual = np.array(list(_USUAL_SD.values())) ** 2
 
         def cost(log_ratio: Sequence[float]) -> tuple[float, np.ndarray]:
-            scales, prior = usual * np.exp(log_ratio), np.array(log_ratio) / 2**2
+            scales, prior = _USUAL_VARIANCES * np.exp(log_ratio), np.array(log_ratio) / 2**2
             factor = self._factor(scales, noise)
             inverse = cho_solve(factor, np.eye(len(mean)), check_finite=False)
             weights = inverse @ mean
             slope = scales * np.tensordot(self._parts, inverse - np.outer(weights, weights), 2) / 2
             return (mean @ weights + prior @ log_ratio) / 2 + np.log(np.diag(factor[0])).sum(), slope + prior
 
-        best = minimize(cost, np.zeros(len(usual)), jac=True, bounds=[(-8, 6)] * len(usual), tol=1e-4)
-        return usual * np.exp(best.x)
+        best = minimize(cost, np.zeros(len(_USUAL_SD)), jac=True, bounds=[(-8, 6)] * len(_USUAL_SD), tol=1e-4)
+        return _USUAL_VARIANCES * np.exp(best.x)
 
 
 def _years(*days: int) -> list[int]:

@@ -1,6 +1,8 @@
 """Which roads are alike: the groups through which a road that nobody drove borrows from the others."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -9,18 +11,7 @@ from ..data.network import NO_EDGE, ROAD_CLASSES, RoadNetwork
 from ..routing.turns import build_corners
 
 _FIRST_SLOW, _FIRST_MINOR = ROAD_CLASSES.index("primary"), ROAD_CLASSES.index("unclassified")
-P = dict(
-    cell=0.06,
-    celld=0.04,
-    edge=0.2,
-    edged=0.08,
-    street=0.1,
-    streetd=0.05,
-    kind=0.15,
-    kindd=0.06,
-    sig=4.0,
-    cross=1.0,
-)
+USUAL_TURN_S = np.array([0, 0.3, 2, 4, 20, 0.5, 4, 7, 22])  # by TURN_CLASSES
 
 
 class Effects(NamedTuple):
@@ -33,14 +24,25 @@ class Effects(NamedTuple):
 
 def prior_s(network: RoadNetwork) -> np.ndarray:
     """A first guess at each edge's time: its speed limit, and a little for what stands at its end."""
-    return (
-        network.free_flow_s
-        + P["sig"] * network.edges.signals
-        + P["cross"] * (build_corners(network).crossing > 0)
-    )
+    return network.free_flow_s + 4.0 * network.edges.signals + (build_corners(network).crossing > 0)
 
 
-def build_effects(network: RoadNetwork) -> Effects:
+def least_s(network: RoadNetwork) -> np.ndarray:
+    """Each edge's time at a speed that no traffic keeps up. Lost fixes, as in tunnels, can suggest any."""
+    limit_kph = network.edges.speed_limit_kph
+    return network.edges.length_m * 3.6 / (2 * limit_kph).clip(90, np.maximum(130, 1.25 * limit_kph))
+
+
+_built: WeakKeyDictionary[RoadNetwork, Effects] = WeakKeyDictionary()  # training fits one map many times
+
+
+def effects_of(network: RoadNetwork) -> Effects:
+    if network not in _built:
+        _built[network] = _build_effects(network)
+    return _built[network]
+
+
+def _build_effects(network: RoadNetwork) -> Effects:
     columns, static_sd, dynamic_sd, count = [], [], [], 0
     for keys, static, dynamic in _families(network):
         groups, group = np.unique(_combine(keys), return_inverse=True)
@@ -51,7 +53,7 @@ def build_effects(network: RoadNetwork) -> Effects:
     return Effects(np.column_stack(columns), np.concatenate(static_sd), np.concatenate(dynamic_sd))
 
 
-def _families(network: RoadNetwork) -> list[tuple[tuple[np.ndarray, ...], float, float]]:
+def _families(network: RoadNetwork) -> Iterator[tuple[tuple[np.ndarray, ...], float, float]]:
     """For each family: the keys that its groups share, and the static and dynamic spread of its effects."""
     edges, junctions, corners = network.edges, network.junctions, build_corners(network)
     lat, lon = junctions.lat[edges.head], junctions.lon[edges.head]
@@ -70,24 +72,22 @@ def _families(network: RoadNetwork) -> list[tuple[tuple[np.ndarray, ...], float,
     np.minimum.at(top_class, edges.tail, edges.road_class)
     np.minimum.at(top_class, edges.head, edges.road_class)
     yields = top_class[edges.head] // 2 < edges.road_class // 2
-    fast = tier == 0
-    k, kd, c, cd, s, sd = P["kind"], P["kindd"], P["cell"], P["celld"], P["street"], P["streetd"]
-    return [
-        ((np.zeros(network.edge_count),), 1.0, 0.1),
-        ((edges.road_class,), k, kd),
-        ((np.round(edges.speed_limit_kph / 10), tier), k, kd),
-        ((edges.lanes.clip(0, 4), edges.twin == NO_EDGE, tier), k / 2, kd / 2),
-        ((edges.flags,), k / 2, kd / 2),
-        ((np.floor(length), edges.signals > 0), k, kd),
-        ((corners.crossing, yields, tier), k, kd),
-        *(((cell(size_m), fast), c, cd) for size_m in (200, 400, 800, 1600, 3200)),
-        ((cell(700), heading, tier), c, cd),
-        ((cell(2000), heading, tier), c, cd),
-        ((street,), s, sd),
-        ((street, cell(1100)), s, sd),
-        ((street, cell(450)), s, sd),
-        ((np.arange(network.edge_count),), P["edge"], P["edged"]),
-    ]
+
+    yield (np.zeros(network.edge_count),), 1.0, 0.1
+    yield (edges.road_class,), 0.15, 0.06
+    yield (np.round(edges.speed_limit_kph / 10), tier), 0.15, 0.06
+    yield (edges.lanes.clip(0, 4), edges.twin == NO_EDGE, tier), 0.08, 0.03
+    yield (edges.flags,), 0.08, 0.03
+    yield (np.floor(length), edges.signals > 0), 0.15, 0.06
+    yield (corners.crossing, yields, tier), 0.15, 0.06
+    for size_m in (200, 400, 800, 1600, 3200):
+        yield (cell(size_m), tier == 0), 0.06, 0.04
+    for size_m in (700, 2000):
+        yield (cell(size_m), heading, tier), 0.06, 0.04
+    yield (street,), 0.1, 0.05
+    for size_m in (450, 1100):
+        yield (street, cell(size_m)), 0.1, 0.05
+    yield (np.arange(network.edge_count),), 0.2, 0.06
 
 
 def _headings(network: RoadNetwork) -> np.ndarray:

@@ -9,7 +9,7 @@ from .places import FAMILIES, place_keys
 
 # A trip's row has these two features, which are learned, then the plain ones, then the keys of its places.
 DAY_LEVEL, PLACE_EFFECT, FIRST_PLAIN = 0, 1, 2
-FEATURE_COUNT = FIRST_PLAIN + 32
+FEATURE_COUNT = FIRST_PLAIN + 33
 ROW_SIZE = FEATURE_COUNT + FAMILIES
 
 DAY_START_S = 4 * HOUR_S  # a night belongs to the day before
@@ -64,6 +64,7 @@ def describe(
         target["offset_m"],
         (week_s - DAY_START_S) % DAY_S / HOUR_S,
         (week_s - DAY_START_S) // DAY_S % 7,
+        summary["tunnel_m"],
     )
     for i in range(len(features)):
         row[FIRST_PLAIN + i] = np.float32(features[i])  # as exact as the trees' thresholds

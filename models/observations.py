@@ -31,6 +31,14 @@ class Legs(NamedTuple):
     weight: np.ndarray  # float32: how much the leg counts, at most 1
     draw: np.ndarray  # float64 in [0, 1): a seeded random number that the legs of one trip share
 
+    def take(self, chosen: np.ndarray) -> Legs:
+        """The legs at these indices, or under this mask."""
+        return take_rows(self, chosen)
+
+    def trip_numbers(self) -> np.ndarray:
+        """For each leg of a batch, the number of its trip within the batch."""
+        return np.cumsum(np.diff(self.draw, prepend=-1.0) != 0) - 1
+
 
 def make_legs(
     network: RoadNetwork,
@@ -58,7 +66,7 @@ def make_legs(
         weight.astype(np.float32),
         draw,
     )
-    return legs if paths.found.all() else take_rows(legs, paths.found)
+    return legs if paths.found.all() else legs.take(paths.found)
 
 
 class Observations:
@@ -77,17 +85,24 @@ class Observations:
             # Batches go by the draw's low digits, since samples and folds go by its high ones.
             batch = (legs.draw * 2**40).astype(np.int64) % batch_count
             for each in np.unique(batch):
-                members[each].append(pieces.append(take_rows(legs, batch == each)))
+                members[each].append(pieces.append(legs.take(batch == each)))
         self._batches: Spool[Legs] = Spool()
         for indices in filter(None, members):
             legs = join_rows([pieces[index] for index in indices])
-            self._batches.append(take_rows(legs, np.argsort(legs.draw, kind="stable")))
+            self._batches.append(legs.take(np.argsort(legs.draw, kind="stable")))
+
+    @property
+    def batch_count(self) -> int:
+        return len(self._batches)
+
+    def __bool__(self) -> bool:
+        return next(iter(self), None) is not None
 
     def __iter__(self) -> Iterator[Legs]:
         for index in range(len(self._batches)):
             legs = self._batches[index]
             if self._conditions:
-                legs = take_rows(legs, np.all([condition(legs) for condition in self._conditions], axis=0))
+                legs = legs.take(np.all([condition(legs) for condition in self._conditions], axis=0))
             if len(legs.draw):
                 yield legs
 
@@ -105,8 +120,7 @@ class Observations:
         """How many trips drove each edge."""
         counts = np.zeros(self.network.edge_count, np.int32)
         for legs in self:
-            trip = np.cumsum(np.diff(legs.draw, prepend=-1.0) != 0)
-            visits = np.sort(trip[legs.paths.owners()] << 32 | legs.paths.edges)
+            visits = np.sort(legs.trip_numbers()[legs.paths.owners()] << 32 | legs.paths.edges)
             counts += np.bincount(
                 visits[np.diff(visits, prepend=-1) != 0] & 0xFFFFFFFF, minlength=len(counts)
             )
@@ -116,7 +130,7 @@ class Observations:
         """A random sample of the trips, which in all passes about this many edges at most."""
         share = max_entries / max(sum(len(legs.paths.edges) for legs in self), 1)
         return join_rows(
-            [take_rows(legs, np.arange(int(np.ceil(min(share, 1) * len(legs.draw))))) for legs in self]
+            [legs.take(np.arange(int(np.ceil(min(share, 1) * len(legs.draw))))) for legs in self]
         )
 
     def traversals(self, *, max_rows: int = 1_000_000) -> pd.DataFrame:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..data.compiled import inlined, lean_kernel
-from ..data.network import NO_EDGE, ROAD_CLASSES, Edges
+from ..data.network import NO_EDGE, ROAD_CLASSES, TUNNEL, Edges
 from .paths import Paths
 from .profiles import Costs, travel_s
 from .turns import AT_SIGNAL, LEFT, NO_TURN, RIGHT, U_TURN, Corners, turn_class
@@ -17,6 +17,7 @@ SUMMARY = np.dtype(
             "free_flow_s",  # at the speed limits
             "fast_m",  # on motorways and trunk roads
             "minor_m",  # on roads below tertiary
+            "tunnel_m",
             "signals",
             "crossings",
             "lefts",
@@ -45,7 +46,7 @@ def drive(
     week_s: float,
 ) -> None:
     """Fill in a path's summary, and for each of its edges the time since departure at which it is left."""
-    now_s = distance_m = free_flow_s = fast_m = minor_m = 0.0
+    now_s = distance_m = free_flow_s = fast_m = minor_m = tunnel_m = 0.0
     signals = crossings = lefts = rights = u_turns = 0
     summary["first_m"] = summary["first_class"] = summary["last_m"] = summary["last_class"] = 0.0
     for i in range(len(path)):
@@ -66,13 +67,14 @@ def drive(
         free_flow_s += metres * 3.6 / edges.speed_limit_kph[edge]
         fast_m += metres * (edges.road_class[edge] <= _LAST_FAST)
         minor_m += metres * (edges.road_class[edge] >= _FIRST_MINOR)
+        tunnel_m += metres * (edges.flags[edge] & TUNNEL != 0)
         if i == 0:
             summary["first_m"], summary["first_class"] = metres, _class_of(edges, edge)
         if i == len(path) - 1:
             summary["last_m"], summary["last_class"] = metres, _class_of(edges, edge)
     summary["drive_s"], summary["distance_m"] = (now_s, distance_m) if len(path) else (np.nan, np.nan)
     summary["free_flow_s"], summary["fast_m"], summary["minor_m"] = free_flow_s, fast_m, minor_m
-    summary["signals"], summary["crossings"] = signals, crossings
+    summary["tunnel_m"], summary["signals"], summary["crossings"] = tunnel_m, signals, crossings
     summary["lefts"], summary["rights"], summary["u_turns"] = lefts, rights, u_turns
 
 

@@ -32,7 +32,8 @@ class Fleet:
         self.records: Spool[tuple[np.ndarray, Trips]] = Spool()  # with the reader's keys of their rows
         self._legs: Spool[Legs] = Spool()
         self._candidates: list[Trips] = []
-        self.record_count = self.trace_count = self.leg_count = 0
+        self.record_count = self.trace_count = 0
+        self.matched_edges = 0  # on all the legs of the traces
         self.sample_share = 1.0  # the sample holds the trips with a draw below this
         self.period_s = [np.inf, -np.inf]
 
@@ -55,14 +56,14 @@ class Fleet:
     def add(self, rows: np.ndarray, placed: Placed) -> np.ndarray:
         """Take in a chunk, and return a mask of its trips that are of no use."""
         trips, legs = (
-            part._replace(draw=draw_from(part.draw, np.array([self._seed % 2**63]))) for part in placed
+            part._replace(draw=draw_from(part.draw, np.array([self._seed], np.int64))) for part in placed
         )
         snapped = (trips.origin["edge"] != NO_EDGE) & (trips.target["edge"] != NO_EDGE)
         usable = snapped | np.isin(trips.draw, legs.draw)
         if trips.traced.any():
             self._legs.append(legs)
             self.trace_count += int(usable.sum())
-            self.leg_count += len(legs.draw)
+            self.matched_edges += len(legs.paths.edges)
         elif usable.any():
             self.records.append((rows[usable], take_rows(trips, usable)))
             self.record_count += int(usable.sum())

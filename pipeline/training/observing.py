@@ -6,42 +6,48 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ...data.errors import TripsError
 from ...data.progress import track
 from ...data.trips.reader import TripReader
-from ...models.effects import prior_s
+from ...models.effects import USUAL_TURN_S, prior_s
 from ...models.observations import Legs, Observations
-from ...models.regressor import USUAL_TURN_S, RoadCostRegressor
+from ...models.regressor import RoadCostRegressor
 from ...models.rows import take_rows
 from ...routing.profiles import Costs, constant_costs
 from ..loader import predict_costs
 from .fleet import Fleet
 from .placing import Trips
-from .planning import Crew, in_parts, infer_legs
+from .planning import Crew, in_parts, infer_legs, likely_edges
 
 NO_ROUTE = "no legal route between its ends"
 
-_SCOUTED_RECORDS = (30_000, 80_000)  # in each round before the last, which routes them all
-_BATCH_RECORDS, _BATCH_LEGS, _MOST_BATCHES = 250_000, 1_500_000, 512
+# Sizes count an edge each time that a route drives it.
+_SCOUTED_EDGES = (1_000_000, 3_000_000)  # in each round before the last, which routes all the records
+_BATCH_EDGES, _MOST_BATCHES = 10_000_000, 1024
 
 
 def observe(fleet: Fleet, crew: Crew, reader: TripReader) -> Observations:
-    parts = fleet.matched_legs()
+    """The legs of all traces and all records. Records that have no route are set aside."""
+    network, parts, size = crew.graph.network, fleet.matched_legs(), fleet.matched_edges
     if fleet.record_count:
         parts = itertools.chain(parts, _route_records(fleet, crew, _scout_costs(fleet, crew), reader))
-    batches = 1 + int(fleet.record_count / _BATCH_RECORDS + fleet.leg_count / _BATCH_LEGS)
-    return Observations(crew.graph.network, parts, batch_count=min(batches, _MOST_BATCHES))
+        size += fleet.record_count * likely_edges(network, fleet.sample).mean()
+    observations = Observations(network, parts, batch_count=min(1 + int(size / _BATCH_EDGES), _MOST_BATCHES))
+    if not observations:
+        raise TripsError("No trip can be followed along the map's roads. Use a map that covers the trips.")
+    return observations
 
 
 def _scout_costs(fleet: Fleet, crew: Crew) -> Costs:
     """Costs that are good enough to tell which way the records went."""
-    network, sample = crew.graph.network, fleet.sample
-    costs, records = constant_costs(prior_s(network), USUAL_TURN_S), np.flatnonzero(~sample.traced)
-    share = min(_BATCH_LEGS / max(fleet.leg_count, 1), 1)
-    matched = [take_rows(legs, legs.draw < share) for legs in fleet.matched_legs()]
-    for count in track(_SCOUTED_RECORDS, "Inferring routes", len(_SCOUTED_RECORDS)):
-        routed = crew.run_with(costs, infer_legs, in_parts(take_rows(sample, records[:count])))
-        observations = Observations(network, [*matched, *(legs for legs, _ in routed)])
-        if len(observations):
+    network, records = crew.graph.network, take_rows(fleet.sample, ~fleet.sample.traced)
+    costs, so_far = constant_costs(prior_s(network), USUAL_TURN_S), likely_edges(network, records).cumsum()
+    for size in track(_SCOUTED_EDGES, "Inferring routes", len(_SCOUTED_EDGES)):
+        routed = crew.run_with(costs, infer_legs, in_parts(network, take_rows(records, so_far <= size)))
+        inferred = [fleet.aged(legs) for legs, _ in routed]
+        matched = [legs.take(legs.draw * fleet.matched_edges < size) for legs in fleet.matched_legs()]
+        if observations := Observations(network, matched + inferred):
+            del costs  # on a large map, two sets are too many
             costs, _ = predict_costs(network, RoadCostRegressor().fit(observations))
     return costs
 
@@ -51,7 +57,7 @@ def _route_records(fleet: Fleet, crew: Crew, costs: Costs, reader: TripReader) -
 
     def parts() -> Iterator[Trips]:
         for keys, trips in track(fleet.records, "Routing records", len(fleet.records)):
-            pieces = in_parts(trips)
+            pieces = in_parts(crew.graph.network, trips)
             rows.extend(np.array_split(keys, len(pieces)))
             yield from pieces
 

@@ -11,7 +11,8 @@ from ...routing.graph import RoadGraph
 from ...routing.matching.traces import Matches, match_traces
 from ...routing.paths import Paths
 
-L = dict(leg_m=100.0, stand_m=30.0)
+_LEG_M = 400.0  # shorter legs place delays more finely, and take more of the fixes' error for delay
+_STANDING_M = 30.0  # a vehicle that is this near to where its trace begins or ends may not be moving
 
 
 class Trips(NamedTuple):
@@ -82,10 +83,10 @@ def _cut_into_legs(graph: RoadGraph, matches: Matches, draw: np.ndarray) -> Legs
     ahead_m = along_m[matches.first_fix[1:] - 1][piece] - along_m
 
     begins = np.diff(piece, prepend=-1) != 0
-    last_at_start = (behind_m <= L["stand_m"]) & (np.roll(behind_m, -1) > L["stand_m"])
-    first_at_end = (ahead_m <= L["stand_m"]) & (np.roll(ahead_m, 1) > L["stand_m"]) & ~begins
-    stretch = behind_m // L["leg_m"]
-    moved_on = (stretch > np.roll(stretch, 1)) & (ahead_m > L["stand_m"])
+    last_at_start = (behind_m <= _STANDING_M) & (np.roll(behind_m, -1) > _STANDING_M)
+    first_at_end = (ahead_m <= _STANDING_M) & (np.roll(ahead_m, 1) > _STANDING_M) & ~begins
+    stretch = behind_m // _LEG_M
+    moved_on = (stretch > np.roll(stretch, 1)) & (ahead_m > _STANDING_M)
     cuts = np.flatnonzero(last_at_start | moved_on | first_at_end)
     start, end = cuts[:-1], cuts[1:]
     sound = (piece[start] == piece[end]) & (along_m[end] > along_m[start])

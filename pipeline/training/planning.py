@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple, TypeVar
@@ -9,7 +10,10 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from ...data.clock import Clock
+from ...data.geometry import haversine_m
+from ...data.network import RoadNetwork
 from ...models.observations import Legs, make_legs
+from ...models.plannable import why_unplannable
 from ...models.rows import take_rows
 from ...routing.bounds import Bounds, build_bounds
 from ...routing.graph import RoadGraph
@@ -20,8 +24,8 @@ from .workers import Workers
 
 T = TypeVar("T")
 
-_TASK_TRIPS = 12_500
-_DOUBTFUL_OFFSET_M = 100.0  # a record with an end this far from its road counts half
+_TASK_EDGES = 600_000  # on all the routes of one task
+_DOUBTFUL_WEIGHT = 0.1  # of a record for which no route may stand, such as a round trip
 _building = threading.Lock()
 
 
@@ -55,19 +59,26 @@ def _run_task(graph: RoadGraph, costed: _Costed, trips: Trips) -> Any:
     return costed.task(router, trips)
 
 
-def in_parts(trips: Trips) -> list[Trips]:
-    """At least one part, and an even number where there are more, so that two cores finish together."""
-    count = len(trips.draw)
-    parts = 1 if count < 2000 else 2 * -(-count // (2 * _TASK_TRIPS))
-    return [take_rows(trips, rows) for rows in np.array_split(np.arange(count), parts)]
+def likely_edges(network: RoadNetwork, trips: Trips) -> np.ndarray:
+    """About how many edges each trip's route will have, which is what its time and memory go by."""
+    apart_m = haversine_m(trips.origin["lat"], trips.origin["lon"], trips.target["lat"], trips.target["lon"])
+    return 10 + 1.3 * apart_m / network.edges.length_m.mean()
+
+
+def in_parts(network: RoadNetwork, trips: Trips) -> list[Trips]:
+    """At least one part. Their number is even where it is more, so that two cores finish together."""
+    tasks = likely_edges(network, trips).sum() / _TASK_EDGES
+    count = 1 if tasks < 0.1 else 2 * math.ceil(tasks / 2)
+    return [take_rows(trips, rows) for rows in np.array_split(np.arange(len(trips.draw)), count)]
 
 
 def infer_legs(router: Router, trips: Trips) -> tuple[Legs, np.ndarray]:
     """Records as legs on their fastest routes, and a mask of the records that have one."""
     graph = router.graph
     paths = router.plan(trips.origin, trips.target, Clock(graph.network.zone).week_s(trips.depart_s))
-    offset_m = np.maximum(trips.origin["offset_m"], trips.target["offset_m"])
-    weight = 1 / (1 + (offset_m / _DOUBTFUL_OFFSET_M) ** 2)
+    weight = np.where(
+        why_unplannable(trips.origin, trips.target, trips.duration_s) == "", 1, _DOUBTFUL_WEIGHT
+    )
     legs = make_legs(
         graph.network,
         graph.corners,

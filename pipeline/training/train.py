@@ -1,18 +1,21 @@
 """The whole of training, step by step."""
 
+import math
+import numbers
+import os
 from pathlib import PurePath
 from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from ...data.errors import InputError, TripsError
+from ...data.errors import InputError
 from ...data.files import StrPath, check_output
 from ...data.roads.read import read_roads
 from ...data.trips.options import ReadOptions
 from ...data.trips.reader import TripReader
 from ...models.adapter import SklearnRegressor, is_stock_regressor
-from ...models.calibrator import fit_calibration
-from ...models.regressor import RoadCostRegressor
+from ...models.calibrator import fit_calibrations
+from ...models.regressor import RoadCostRegressor, choose_flexibility
 from ...routing.graph import RoadGraph
 from ...routing.router import Router
 from ..loader import predict_costs
@@ -38,47 +41,59 @@ def train(
     work_dir: StrPath | None = None,
     half_life_days: float | None = None,
 ) -> Model:
-    """Learn road costs and ETAs from trips."""
-    if half_life_days is not None and not half_life_days > 0:
-        raise InputError(f"The half-life is {half_life_days} days. Give a number above zero.")
-    if rejects is not None:
-        check_output(rejects)
+    """Learn road costs and ETAs from trips. The same input and seed give the same model, on any workers.
+
+    roads: a map file, an OSMnx graph, or a network already read.
+    trips: a file, a folder, a DataFrame or a list of these, holding records, traces or both.
+    regressor: the model of road costs, in place of `RoadCostRegressor`. One with `fit(observations)` and
+        `predict(edges, week_s)` ends up fitted on all the trips; one from scikit-learn is adapted.
+    rejects: a table to write, of the rows that were set aside.
+    jobs: how many cores of this machine to use; -1 is all.
+    scheduler: the address of a Dask scheduler, whose workers then snap, match and route.
+    work_dir: a folder in which snapped and matched trips are kept for the next job.
+    half_life_days: a trip this much older than the latest counts half.
+    """
+    _check(seed, half_life_days, rejects, [roads, *(trips if isinstance(trips, list | tuple) else [trips])])
     name = (RoadCostRegressor if regressor is None else type(regressor)).__name__
-    regressor = _as_road_regressor(regressor, seed)
-    graph = RoadGraph.build(network := read_roads(roads))
-    reader, fleet = TripReader(trips, network, read_options), Fleet(seed, half_life_days)
-    with (
-        threadpool_limits(1, "blas"),
-        hire_workers(jobs, scheduler) as workers,
-        workers.share(graph) as shared,
-    ):
-        crew = Crew(workers, graph, shared)
-        gather(fleet, reader, workers, shared, WorkDir(work_dir, network) if work_dir else None)
-        observations = observe(fleet, crew, reader)
-        if rejects is not None:
-            reader.write_rejects(rejects)
-        if next(iter(observations), None) is None:
-            raise TripsError("No trip follows the map's roads. Use a map that covers the trips.")
-        planned, driven = cross_validate(fleet, crew, observations, regressor)
-        calibrations = [
-            fit_calibration(network, each, seed=seed, run=workers.run_here) for each in (planned, driven)
-        ]
+    regressor = None if regressor is None else _as_road_regressor(regressor, seed)
+    with hire_workers(jobs, scheduler) as workers, threadpool_limits(1, "blas"):
+        network = read_roads(roads)
+        graph, reader = RoadGraph.build(network), TripReader(trips, network, read_options)
+        with workers.share(graph) as shared_graph:
+            crew, fleet = Crew(workers, graph, shared_graph), Fleet(seed, half_life_days)
+            gather(fleet, reader, workers, shared_graph, WorkDir(work_dir, network) if work_dir else None)
+            observations = observe(fleet, crew, reader)
+            if rejects is not None:
+                reader.write_rejects(rejects)
+            tuning = {"flexibility": choose_flexibility(observations)} if regressor is None else {}
+            regressor = RoadCostRegressor(**tuning) if regressor is None else regressor
+            outcomes = cross_validate(fleet, crew, observations, regressor)
+        planned, driven = fit_calibrations(network, *outcomes, seed=seed, run=workers.run_here)
         regressor.fit(observations)
         costs, fifo = predict_costs(network, regressor)
     facts = {
         "regressor": name,
         "fifo": fifo,
-        "seed": seed,
+        "seed": int(seed),
         "trips": _without_folders(reader.summary),
         "trips_used": reader.summary["trips_kept"],
         "period_s": fleet.period_s,
+        "half_life_days": half_life_days and float(half_life_days),
+        "tuning": tuning | {"sample_trips": len(fleet.sample.draw), "trees": len(planned.log_factor.leaf)},
     }
-    return Model(Router(graph, costs), calibrations[0], calibrations[1], observations.trips_by_edge(), facts)
+    return Model(Router(graph, costs), planned, driven, observations.trips_by_edge(), facts)
+
+
+def _check(seed: int, half_life_days: float | None, rejects: StrPath | None, inputs: list[Any]) -> None:
+    if not (isinstance(seed, numbers.Integral) and 0 <= seed < 2**32):
+        raise InputError(f"The seed is {seed!r}. Give a whole number from 0 to {2**32 - 1}.")
+    if half_life_days is not None and not 0 < half_life_days < math.inf:
+        raise InputError(f"The half-life is {half_life_days} days. Give a number above zero.")
+    if rejects is not None:
+        check_output(rejects, [each for each in inputs if isinstance(each, str | os.PathLike)])
 
 
 def _as_road_regressor(regressor: Any, seed: int) -> Any:
-    if regressor is None:
-        return RoadCostRegressor()
     if isinstance(regressor, type) or not (hasattr(regressor, "fit") and hasattr(regressor, "predict")):
         raise InputError(
             f"{regressor!r} is not a regressor. Give an instance with fit(observations) and "

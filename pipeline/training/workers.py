@@ -21,13 +21,13 @@ class Workers:
     """Threads, which suffice since the kernels release the GIL. No result depends on how many there are."""
 
     def __init__(self, jobs: int) -> None:
-        if jobs == 0:
-            raise InputError("The number of jobs cannot be 0. Give a count of cores, or -1 for all.")
+        if jobs < 1 and jobs != -1:
+            raise InputError(f"The number of jobs is {jobs}. Give 1 or more, or -1 for one on each core.")
         self.jobs = jobs
 
     @property
     def count(self) -> int:
-        return joblib.cpu_count() + 1 + self.jobs if self.jobs < 0 else self.jobs
+        return joblib.cpu_count() if self.jobs == -1 else self.jobs
 
     @contextmanager
     def share(self, value: Any) -> Iterator[Any]:
