@@ -6,8 +6,11 @@ The main process therefore copies each sound version to a private snapshot, and 
 
 import contextlib
 import logging
+import os
 import shutil
+import tempfile
 import threading
+import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -17,8 +20,20 @@ from .served import Served
 from .services import warm_up
 
 _POLL_S = 0.25
-_SNAPSHOT, _INCOMING, _REJECTED = "model.roadclock", "incoming.roadclock", "rejected"
+_ABANDONED_S = 600
+_PREFIX, _SNAPSHOT, _INCOMING, _REJECTED = "roadclock-snapshot-", "in-service", "incoming", "rejected"
 log = logging.getLogger("roadclock")
+
+
+@contextlib.contextmanager
+def private_folder() -> Iterator[Path]:
+    """A folder for the snapshot. Those of servers that were killed outright are cleared away first."""
+    for snapshot in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*/{_SNAPSHOT}"):
+        with contextlib.suppress(OSError):
+            if time.time() - snapshot.parent.stat().st_mtime > _ABANDONED_S:
+                shutil.rmtree(snapshot.parent)
+    with tempfile.TemporaryDirectory(prefix=_PREFIX) as folder:
+        yield Path(folder)
 
 
 class Watcher:
@@ -51,9 +66,10 @@ class Publisher:
         self._publish()
 
     def refresh(self) -> None:
+        self._folder.mkdir(0o700, exist_ok=True)  # in case temporary files were cleared
+        os.utime(self._folder)  # a sign of life
         if not self._watcher.has_changed():
             return
-        self._folder.mkdir(0o700, exist_ok=True)  # systems clear out old temporary files
         try:
             self._publish()
         except (ModelFileError, OSError) as error:

@@ -94,7 +94,7 @@ def _route(model: Model, route: Route, stops: Sequence[int], options: dict[str, 
         if options["annotations"]:
             fields["annotation"] = annotation(part, fields, options["annotations"])
         if options["overview"] == "by_legs":
-            fields["geometry"] = geometry(*part.line[:2], options["geometries"])
+            fields["geometry"] = geometry(part.line[0], part.line[1], options["geometries"])
         fields["steps"], fields["summary"] = listed, summary(listed) if listed else ""
 
     reply = {

@@ -8,7 +8,6 @@ import multiprocessing
 import signal
 import socket
 import sys
-import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -19,7 +18,7 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 from ...data.errors import InputError
 from .access import Access
 from .app import MAX_URL_BYTES, TOO_LONG, App
-from .reloading import LiveModel, Publisher, keep_calling
+from .reloading import LiveModel, Publisher, keep_calling, private_folder
 
 _SWITCH_S = 0.0002  # how long a large job's thread may keep the GIL from a small request
 _FAREWELL_S = 10  # for the requests in progress at a stop
@@ -38,8 +37,8 @@ def serve(
 ) -> None:
     """Serve until interrupted. `announce` gets the URL once every worker is ready."""
     _exit_on_signals()
-    with _listen(host, port) as listener, tempfile.TemporaryDirectory(prefix="roadclock-serve-") as private:
-        folder, (address, port) = Path(private), listener.getsockname()[:2]
+    with _listen(host, port) as listener, private_folder() as folder:
+        address, port = listener.getsockname()[:2]
         hosts = frozenset(name.lower().partition(":")[0] for name in allow_hosts)
         access = Access(
             hosts | {host.lower()} if hosts or ipaddress.ip_address(address).is_loopback else None,

@@ -117,7 +117,7 @@ def respond(served: Served, name: str, query: Query) -> tuple[int, bytes]:
 def warm_up(served: Served) -> None:
     """Build the search bounds and run each service once, so that no request waits for either."""
     served.model.warm_up()
-    served.model.chooser("speed-limits").guide("auto")
+    served.model.chooser("speed-limits").guides.prepare_all()
     for name, service in SERVICES.items():
         many = 20 if name == "table" else service.fewest  # enough for the one-to-many search
         for count in {service.fewest, many}:

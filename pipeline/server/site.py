@@ -44,7 +44,7 @@ def build_site(live: LiveModel) -> FastAPI:
         """`model` changes at each reload. `outdated` is true while the model file is one that was refused."""
         return {"code": "Ok", "status": "ok", "model": live.served.version, "outdated": live.is_outdated}
 
-    @hidden.get("/")
+    @hidden.api_route("/", methods=["GET", "HEAD"])
     async def page() -> Response:
         return FileResponse(_STATIC / "index.html")
 

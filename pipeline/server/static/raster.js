@@ -3,7 +3,7 @@
 
 // By road class, from motorway to ferry.
 const WIDTHS = [3, 1.6, 3, 1.6, 2.4, 1.4, 2, 1.3, 1.6, 1.2, 1, 1, 0.9, 0.7, 0.7];
-const OPACITIES = [1, 0.9, 1, 0.9, 1, 0.9, 0.95, 0.85, 0.85, 0.8, 0.6, 0.6, 0.55, 0.4, 0.4];
+const OPACITIES = [1, 0.9, 1, 0.9, 1, 0.9, 0.95, 0.85, 0.9, 0.85, 0.7, 0.7, 0.65, 0.45, 0.45];
 
 /** The roads in Web Mercator, where the world is a unit square, with a box for each edge. Minor ones come first. */
 export function project({ first, latE7, lonE7, roadClass, twoWay }) {
@@ -24,9 +24,9 @@ export function project({ first, latE7, lonE7, roadClass, twoWay }) {
   return { first, x, y, roadClass, twoWay, order, boxes };
 }
 
-/** For each pixel of a tile, `size` across, the edge on top and its opacity from 0 to 255. */
+/** For each pixel of a tile, `size` across, the edge on top and its opacity from 0 to 255; or nothing. */
 export function rasterize({ first, x, y, roadClass, twoWay, order, boxes }, tile, size) {
-  const target = { size, edge: new Int32Array(size * size), alpha: new Uint8Array(size * size) };
+  let target;
   const span = 2 ** -tile.z;
   const [west, north, scale, margin] = [tile.x * span, tile.y * span, size / span, span / 16];
   const thickness = (size / 256) * Math.min(Math.max(1.38 ** (tile.z - 13.5), 0.45), 4);
@@ -34,15 +34,19 @@ export function rasterize({ first, x, y, roadClass, twoWay, order, boxes }, tile
   for (let i = 0; i < order.length; i++) {
     if (boxes[4 * i] > west + span + margin || boxes[4 * i + 2] < west - margin) continue;
     if (boxes[4 * i + 1] > north + span + margin || boxes[4 * i + 3] < north - margin) continue;
+    target ??= { size, edge: new Int32Array(size * size), alpha: new Uint8Array(size * size) };
     const edge = order[i];
     const radius = (WIDTHS[roadClass[edge]] * thickness) / 2;
     const pen = { edge, radius, opacity: OPACITIES[roadClass[edge]], aside: twoWay[edge] * radius * 0.8 };
-    let [x0, y0] = [(x[first[edge]] - west) * scale, (y[first[edge]] - north) * scale];
+    let x0 = (x[first[edge]] - west) * scale;
+    let y0 = (y[first[edge]] - north) * scale;
     for (let point = first[edge] + 1; point < first[edge + 1]; point++) {
-      const [x1, y1] = [(x[point] - west) * scale, (y[point] - north) * scale];
+      const x1 = (x[point] - west) * scale;
+      const y1 = (y[point] - north) * scale;
       if (Math.abs(x1 - x0) + Math.abs(y1 - y0) < 2 && point < first[edge + 1] - 1) continue;
       stroke(target, pen, x0, y0, x1 - x0, y1 - y0);
-      [x0, y0] = [x1, y1];
+      x0 = x1;
+      y0 = y1;
     }
   }
   return target;
@@ -66,8 +70,9 @@ function stroke({ size, edge, alpha }, pen, x0, y0, dx, dy) {
     const right = Math.min(Math.max(x0, x0 + dx) + reach, middle + across, size - 1);
     for (let column = Math.ceil(left); column <= right; column++) {
       const along = Math.min(Math.max(((column - x0) * dx + (row - y0) * dy) / squared, 0), 1);
-      const distance = Math.sqrt((column - x0 - along * dx) ** 2 + (row - y0 - along * dy) ** 2);
-      const cover = Math.min(reach - distance, 1);
+      const offX = column - x0 - along * dx;
+      const offY = row - y0 - along * dy;
+      const cover = Math.min(reach - Math.sqrt(offX * offX + offY * offY), 1);
       if (cover <= 0) continue;
       const pixel = row * size + column;
       if (cover > 0.6 || cover * ink >= alpha[pixel]) edge[pixel] = pen.edge;

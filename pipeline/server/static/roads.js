@@ -27,14 +27,20 @@ export class RoadLayer extends L.GridLayer {
     this.on("tileunload", ({ tile }) => this.#drawn.delete(tile));
   }
 
-  createTile(tile) {
-    const size = devicePixelRatio > 1.2 ? 512 : 256;
-    const canvas = Object.assign(document.createElement("canvas"), { width: size, height: size });
-    const { edge, alpha } = rasterize(this.shapes, tile, size);
-    if (alpha.some(Boolean)) {
-      this.#drawn.set(canvas, { tile, edge, alpha, image: new ImageData(size, size) });
-      this.#paint(canvas);
-    }
+  /** Each tile is drawn in a task of its own, so that the page responds between them. */
+  createTile(tile, done) {
+    const canvas = document.createElement("canvas");
+    canvas.width = canvas.height = 1;
+    setTimeout(() => {
+      const size = devicePixelRatio > 1.2 ? 512 : 256;
+      const raster = canvas.isConnected && rasterize(this.shapes, tile, size);
+      if (raster) {
+        canvas.width = canvas.height = size;
+        this.#drawn.set(canvas, { ...raster, tile, image: new ImageData(size, size) });
+        this.#paint(canvas);
+      }
+      done(null, canvas);
+    });
     return canvas;
   }
 

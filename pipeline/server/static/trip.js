@@ -78,7 +78,7 @@ export class Trip {
     write("arrival", `${clockOf(time)} → ${clockOf(time + Math.round(fastest.duration / 60))}`);
     const [low, high] = [duration(fastest.eta_low_s), duration(fastest.eta_high_s)];
     const hasInterval = fastest.eta_high_s > fastest.eta_low_s;
-    write("interval", hasInterval ? `8 trips in 10 take ${high.endsWith("min") ? low.replace(" min", "") : low} to ${high}` : "");
+    write("interval", hasInterval ? `8 trips in 10 take ${high.includes("h") ? low : low.replace(" min", "")} to ${high}` : "");
     write("fastest-figure", `${exactDuration(fastest.duration)} · ${kilometres(fastest)}`);
     write("fastest-streets", fastest.legs[0].summary);
     const lost = exactDuration(Math.max(limits.duration - fastest.duration, 0));

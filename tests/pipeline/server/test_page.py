@@ -18,6 +18,7 @@ ROADS = ascii_map(
     ways={"AB": {}, "BC": {"name": NAME, "highway": "primary"}, "CD": {}, "BEFC": {"name": "Low Road"}},
 )
 TRIP = "from={},{}&to={},{}".format(*point(ROADS, "A"), *point(ROADS, "D"))
+UNDRAWN = ".roads canvas:not(.leaflet-tile-loaded)"
 ROAD_PIXELS = "[...document.querySelectorAll('.roads canvas')].map((tile) => tile.toDataURL()).join()"
 
 
@@ -80,6 +81,7 @@ def test_the_slider_recolours_the_roads_and_moves_the_route(page, url):
     page.goto(f"{url}/#time=tue-0300&{TRIP}")
     expect(page.locator("#fastest-streets")).to_have_text(NAME)
     expect(page.locator("#map")).to_have_attribute("data-showing", "Tue 03:00 speed")
+    expect(page.locator(UNDRAWN)).to_have_count(0)
     at_night = page.evaluate(ROAD_PIXELS)
 
     page.fill("#slider", str(32 * 60))
@@ -106,6 +108,7 @@ def test_a_street_name_stays_text_under_the_pointer(page, url):
     lat, lon = point(ROADS, "B")
     page.goto(f"{url}/#time=tue-0300&view={lat},{lon + 0.002},17")
     expect(page.locator("#map")).to_have_attribute("data-showing", "Tue 03:00 speed")
+    expect(page.locator(UNDRAWN)).to_have_count(0)
     box = page.locator("#map").bounding_box()
     page.mouse.move(box["width"] / 2, box["height"] / 2)
     expect(page.locator(".leaflet-tooltip")).to_contain_text(NAME)
