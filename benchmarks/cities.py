@@ -12,7 +12,7 @@ import numpy as np
 from peers import Osrm, Valhalla
 
 from roadclock.pipeline import Model, load, train
-from roadclock.pipeline.simulate.trips import simulate
+from roadclock.pipeline.simulate import simulate
 
 DATA = Path(os.environ.get("ROADCLOCK_DATA", "data-folder"))
 WORK = Path(os.environ.get("ROADCLOCK_BENCH", "build/bench"))

@@ -189,12 +189,13 @@ _MEASURE = """
 import json, resource, subprocess, sys, time
 start = time.perf_counter()
 subprocess.run(sys.argv[1:], check=True, capture_output=True)
-print(json.dumps([time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024]))
+seconds = time.perf_counter() - start
+print(json.dumps([seconds, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024]))
 """
 
 
 def one_shot() -> Table:
-    """One `roadclock route` from the shell, median of 11, beside a script that calls one cached Numba kernel"""
+    """One `roadclock route` from the shell, beside a script that calls one cached kernel; median of 11"""
     yield ["", "Seconds", "Script", "Ratio", "Peak memory, MB", "Model file, MB"]
     (WORK / "bare.py").write_text(_BARE)
     for city in CITIES:

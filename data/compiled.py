@@ -22,6 +22,9 @@ from numba.extending import register_jitable
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+Index = Any  # an integer of any width and sign; unsigned ones spare Numba the test for negative indices
+Record = Any  # one element of a structured array
+
 _RELATIVE_IMPORT = re.compile(rb"^from (\.+)([\w.]+) import", re.MULTILINE)
 
 
@@ -43,15 +46,15 @@ def inlined(function: F) -> F:
     return cast(F, register_jitable(_nrt=False, forceinline=True, error_model="numpy")(function))
 
 
-def _compile(function: F, **options: bool) -> F:
+def _compile(function: F, **options: Any) -> F:
     folder = _cache_root() / _fingerprint(Path(function.__code__.co_filename))
-    users_folder = config.CACHE_DIR  # pyright: ignore[reportAttributeAccessIssue]
-    vars(config)["CACHE_DIR"] = str(folder)
+    settings: Any = config
+    users_folder, settings.CACHE_DIR = settings.CACHE_DIR, str(folder)
     try:
-        jit = numba.njit(cache=True, nogil=True, no_cfunc_wrapper=True, error_model="numpy", **options)
-        return cast(F, jit(function))
+        options |= {"cache": True, "nogil": True, "no_cfunc_wrapper": True, "error_model": "numpy"}
+        return cast(F, numba.njit(**options)(function))
     finally:
-        vars(config)["CACHE_DIR"] = users_folder
+        settings.CACHE_DIR = users_folder
 
 
 @functools.cache

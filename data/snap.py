@@ -190,5 +190,6 @@ def off_map_error(
     south, west, north, east = network.bounds
     cure = cure or f" The map runs from {south:.4f},{west:.4f} to {north:.4f},{east:.4f}."
     return OffMap(
-        f"The {role} {lat},{lon} is {distance} from the nearest usable road; the limit is {MAX_OFFSET_M:.0f} m.{cure}"
+        f"The {role} {lat},{lon} is {distance} from the nearest usable road; "
+        f"the limit is {MAX_OFFSET_M:.0f} m.{cure}"
     )

@@ -3,9 +3,11 @@ from .evaluation.result import Evaluation
 from .export.osrm import export_osrm
 from .export.roads import export_roads
 from .loader import attach_costs
+from .matches import match
 from .model import Model, Stop
 from .modelfile.contents import load
 from .route import Route
+from .route_files import routes_geojson, routes_gpx
 from .training.train import train
 
 __all__ = [
@@ -18,5 +20,8 @@ __all__ = [
     "export_osrm",
     "export_roads",
     "load",
+    "match",
+    "routes_geojson",
+    "routes_gpx",
     "train",
 ]

@@ -72,16 +72,16 @@ class LegPlanner:
             *(*as_point(origin), *as_point(target), week_s, utc_s),
         )
         if self._plan is None:
-            # The types never vary, and checking those of eighty arrays at each call is slow: bind to them once.
+            # Checking the types of eighty arrays at each call is slow. They never vary, so bind once.
             self._plan = _plan.compile(tuple(map(numba.typeof, arguments)))  # pyright: ignore
         while (answer := self._plan(*arguments))[0] != READY:
             chooser.guides.prepare(answer[0])
         _, begin, start, end, *figures = answer
-        ends = [Position(*end) for end in buffers.ends.tolist()]
+        ends = tuple(map(Position._make, buffers.ends.tolist()))
         if begin == len(work.path):
             raise self._failure(origin, target, ends)
         edges = work.path[begin:].copy()
-        return Leg(*ends, edges, start, end, buffers.exit_s[: len(edges)].copy(), *figures)
+        return Leg._make((*ends, edges, start, end, buffers.exit_s[: len(edges)].copy(), *figures, 0.0))
 
     def snap(self, lat: np.ndarray, lon: np.ndarray, *, max_m: float = MAX_OFFSET_M) -> np.ndarray:
         """An array of POSITION on open roads, with NO_EDGE for points that are off the map."""
@@ -103,7 +103,7 @@ class LegPlanner:
         self._local.memory = work, goals, buffers
         return work, goals, buffers
 
-    def _failure(self, origin: Point, target: Point, ends: list[Position]) -> Exception:
+    def _failure(self, origin: Point, target: Point, ends: tuple[Position, ...]) -> Exception:
         for point, position, role in zip((origin, target), ends, ("origin", "destination"), strict=True):
             if position.edge == NO_EDGE:
                 return self._off_map(point, role)

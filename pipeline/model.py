@@ -94,7 +94,7 @@ class Model:
         """The exact best route for a departure, or for the latest departure that arrives in time.
 
         `confidence` is the probability of being in time for `arrive`; without it the ETA is. `via` lists
-        stops on the way. `prefer` is "fastest", "shortest", or "speed-limits" for the route of a stock engine.
+        stops on the way. `prefer` is "fastest", "shortest", or "speed-limits" as a stock engine would.
         """
         if arrive is None and confidence is None:
             return self._drive(origin, dest, via, self.clock.resolve(depart), prefer, algorithm)
@@ -121,7 +121,7 @@ class Model:
     def departures(
         self, origin: Point, dest: Point, *, start: Moment = None, end: Moment = None, every_min: float = 10
     ) -> pd.DataFrame:
-        """The trip for each departure in a window (three hours unless `end` is given), with the best marked."""
+        """The trip for each departure in a window, by default of three hours, with the best marked."""
         from .questions.departures import departures
 
         return departures(self, origin, dest, start, end, every_min)

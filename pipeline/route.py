@@ -40,7 +40,7 @@ class Leg(NamedTuple):
     eta_high_s: float
     spread: float  # of the ETA's error, as the calibration measures it
     settled: int  # states that the search settled
-    wait_s: float = 0.0  # at the target
+    wait_s: float  # at the target
 
     def shares(self) -> np.ndarray:
         """The share of each edge that is driven."""

@@ -38,7 +38,7 @@ def steps_of(graph: RoadGraph, leg: Leg) -> list[Step]:
     seconds = seconds * leg.eta_s / (seconds.sum() or 1)
     return [
         Step(
-            _turn_name(angles[begin - 1]) if begin else "depart",
+            _turn_name(angles.item(begin - 1)) if begin else "depart",
             network.names[names[begin]],
             float(metres[i]),
             float(seconds[i]),

@@ -84,7 +84,7 @@ def floor_ms(turns: Turns, costs: Costs, bounds: Bounds, regime: int) -> np.ndar
 
 
 def progress_table(tempo: np.ndarray) -> np.ndarray:
-    """For each hour, the coefficients of progress as a quadratic in the share of the hour; lastly a week's."""
+    """Progress as a quadratic in the share of an hour: a row for each hour, and one for the week's end."""
     tempo = np.r_[tempo, tempo[0]] * HOUR_S
     return np.c_[np.r_[0, np.cumsum(tempo[:-1] + tempo[1:]) / 2], tempo, np.r_[np.diff(tempo) / 2, 0]]
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..data.compiled import inlined
+from ..data.compiled import Index, Record, inlined
 from ..data.network import NO_EDGE, Edges
 
 NONE = -1
@@ -38,7 +38,7 @@ def new_goals(junctions: int, targets: int) -> Goals:
 
 
 @inlined
-def junction_at(edges: Edges, position: np.record) -> int:
+def junction_at(edges: Edges, position: Record) -> Index:
     """The junction on which a position lies, or NONE."""
     if position["fraction"] == 0.0:
         return edges.tail[position["edge"]]
@@ -65,7 +65,7 @@ def set_targets(goals: Goals, edges: Edges, positions: np.ndarray) -> None:
 
 
 @inlined
-def _hang(goals: Goals, index: int, junction: int, edge: int, fraction: float) -> None:
+def _hang(goals: Goals, index: int, junction: Index, edge: Index, fraction: float) -> None:
     door = goals.doors[index]
     door["junction"], door["edge"], door["fraction"] = junction, edge, fraction
     door["next"], goals.first_door[junction] = goals.first_door[junction], index
@@ -80,7 +80,7 @@ def forget_arrivals(goals: Goals) -> None:
 
 
 @inlined
-def offer(goals: Goals, door: int, seconds: float, state: int, edge: int, fraction: float) -> None:
+def offer(goals: Goals, door: Index, seconds: float, state: Index, edge: Index, fraction: float) -> None:
     """Keep an arrival through a door if it is the target's best."""
     arrival = goals.arrivals[door // 2]
     if not seconds < arrival["seconds"]:

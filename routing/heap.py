@@ -1,10 +1,10 @@
 """A four-way min-heap of states, whose keys can be lowered. The caller keeps its size."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..data.compiled import inlined
+from ..data.compiled import Index, inlined
 
 ABSENT = -1
 
@@ -20,12 +20,12 @@ def new_heap(states: int) -> Heap:
 
 
 @inlined
-def _place(heap: Heap, slot: int, state: int, key: float) -> None:
+def _place(heap: Heap, slot: Index, state: Index, key: Any) -> None:
     heap.key[slot], heap.state[slot], heap.slot[state] = key, state, slot
 
 
 @inlined
-def push(heap: Heap, size: int, state: int, key: float) -> int:
+def push(heap: Heap, size: int, state: Index, key: float) -> int:
     """Add a state, or lower its key. Returns the new size."""
     slot = np.int64(heap.slot[state])
     if slot == ABSENT:

@@ -37,10 +37,10 @@ def build_hierarchy(network: RoadNetwork) -> Hierarchy:
     neighbours = coo_array((np.ones(len(ends[0]), bool), ends), shape=(count, count)).tocsr()
     rank = np.arange(count, dtype=np.int32)
     if neighbours.nnz:
-        adjacency = pymetis.CSRAdjacency(neighbours.indptr, neighbours.indices)
+        adjacency = pymetis.CSRAdjacency(neighbours.indptr.ravel(), neighbours.indices.ravel())
         rank = np.asarray(pymetis.nested_dissection(adjacency)[1], np.int32)
     ranked = coo_array((np.ones(len(ends[0]), bool), (rank[ends[0]], rank[ends[1]])), shape=(count, count))
-    below = triu(ranked, format="csc")
+    below = triu(ranked).tocsc()
     return Hierarchy(rank, *_contract(below.indptr.astype(np.int32), below.indices.astype(np.int32)))
 
 

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from ..data.compiled import inlined, kernel
+from ..data.compiled import Index, inlined, kernel
 from ..data.network import NO_EDGE, UNKNOWN_NODE, Shapes
 from ..data.snap import POSITION, between
 from .paths import Paths
 
 
 @inlined
-def locate(shapes: Shapes, edge: int, fraction: float) -> tuple[int, float]:
+def locate(shapes: Shapes, edge: Index, fraction: float) -> tuple[Index, float]:
     """The segment of an edge on which a fraction lies, and how far along that segment."""
     point = np.int64(shapes.first[edge])
     while point < shapes.first[edge + 1] - 2 and shapes.fraction[point + 1] <= fraction:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..data.compiled import inlined
+from ..data.compiled import Index, inlined
 from ..data.geometry import haversine_m
 from ..data.network import Junctions
 from .hierarchy import CLIMB, DESCEND, FAR_MS, ROOT
@@ -55,7 +55,7 @@ def forget(potentials: Potentials) -> None:
 
 
 @inlined
-def descend_to(guide: Guide, potentials: Potentials, junction: int, rest_ms: int) -> None:
+def descend_to(guide: Guide, potentials: Potentials, junction: Index, rest_ms: int) -> None:
     """Note, for each ancestor of a junction that lies `rest_ms` before the target, the way down."""
     first, descent_ms, rank = (
         guide.first[potentials.state[REGIME], DESCEND],
@@ -73,7 +73,7 @@ def descend_to(guide: Guide, potentials: Potentials, junction: int, rest_ms: int
 
 
 @inlined
-def potential_ms(guide: Guide, potentials: Potentials, junctions: Junctions, junction: int) -> int:
+def potential_ms(guide: Guide, potentials: Potentials, junctions: Junctions, junction: Index) -> int:
     if guide.kind == UCS:
         return 0
     rank = np.uint32(guide.rank[junction])
@@ -93,7 +93,7 @@ def potential_ms(guide: Guide, potentials: Potentials, junctions: Junctions, jun
 
 
 @inlined
-def _climb_from(guide: Guide, potentials: Potentials, rank: int) -> None:
+def _climb_from(guide: Guide, potentials: Potentials, rank: Index) -> None:
     """Find the ancestors that are still unknown, then settle them from the top down."""
     first, left_ms, known = guide.first[potentials.state[REGIME], CLIMB], potentials.left_ms, potentials.known
     begin = end = potentials.state[KNOWN]

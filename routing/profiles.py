@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..data.clock import HOUR_S
-from ..data.compiled import inlined
+from ..data.compiled import Index, inlined
 
 KNOTS = 168
 _TOP_LEVEL = np.iinfo(np.uint16).max
@@ -25,12 +25,13 @@ class Costs(NamedTuple):
 
 
 @inlined
-def knot_s(costs: Costs, edge: int, hour: int) -> float:
-    return costs.low_s[edge] + costs.step_s[edge] * np.float64(costs.levels[hour % KNOTS, edge])
+def _knot_s(costs: Costs, edge: Index, hour: int) -> float:
+    level = np.float64(costs.levels[hour % KNOTS, edge])
+    return float(costs.low_s[edge] + costs.step_s[edge] * level)
 
 
 @inlined
-def travel_s(costs: Costs, edge: int, week_s: float) -> float:
+def travel_s(costs: Costs, edge: Index, week_s: float) -> float:
     """Time to drive an edge, entering at a moment of the week that is not negative."""
     hours = week_s * (1.0 / HOUR_S)
     hour = np.uint64(hours)
@@ -42,15 +43,15 @@ def travel_s(costs: Costs, edge: int, week_s: float) -> float:
 
 
 @inlined
-def travel_back_s(costs: Costs, edge: int, share: float, week_s: float) -> float:
+def travel_back_s(costs: Costs, edge: Index, share: float, week_s: float) -> float:
     """The shortest time in which to drive a share of an edge, so as to be through by `week_s`."""
     if costs.low_s[edge] == np.inf:
         return np.inf
     hour = int(np.floor((week_s - share * costs.low_s[edge]) / HOUR_S))
-    while hour * HOUR_S + share * knot_s(costs, edge, hour) > week_s:
+    while hour * HOUR_S + share * _knot_s(costs, edge, hour) > week_s:
         hour -= 1
-    early = hour * HOUR_S + share * knot_s(costs, edge, hour)
-    late = (hour + 1) * HOUR_S + share * knot_s(costs, edge, hour + 1)
+    early = hour * HOUR_S + share * _knot_s(costs, edge, hour)
+    late = (hour + 1) * HOUR_S + share * _knot_s(costs, edge, hour + 1)
     return max(week_s - (hour + (week_s - early) / (late - early)) * HOUR_S, 0.0)
 
 

@@ -11,7 +11,7 @@ from .search import SEEDED, depart_from, search
 
 
 class Spans(NamedTuple):
-    """Stretches of road. Time changes evenly from `near_s` at fraction `near` to `far_s` at fraction `far`."""
+    """Stretches of road. Time runs evenly from `near_s` at fraction `near` to `far_s` at fraction `far`."""
 
     edge: np.ndarray
     near: np.ndarray

@@ -7,7 +7,7 @@ import threading
 import numpy as np
 
 from ..data.clock import HOUR_S
-from ..data.compiled import lean_kernel
+from ..data.compiled import Record, lean_kernel
 from ..data.network import NO_EDGE
 from .bounds import Bounds, build_bounds
 from .goals import Goals, new_goals, set_targets
@@ -17,6 +17,7 @@ from .paths import Paths, join_paths
 from .potentials import Guide
 from .profiles import KNOTS, Costs
 from .search import (
+    FORWARD,
     READY,
     Streets,
     Workspace,
@@ -91,7 +92,7 @@ class Router:
         window = (week_s % HOUR_S > HOUR_S - _USUAL_TRIP_S).astype(int)
         return self.bounds.regime[window, (week_s // HOUR_S).astype(int) % KNOTS]
 
-    def plan_from(self, origin: np.record, targets: np.ndarray, week_s: float) -> Paths:
+    def plan_from(self, origin: Record, targets: np.ndarray, week_s: float) -> Paths:
         """The fastest paths from one origin to all the targets, in one search."""
         if origin["edge"] == NO_EDGE or (targets["edge"] == NO_EDGE).all():
             return _empty_paths(len(targets), 0)
@@ -125,9 +126,9 @@ def _first_paths(paths: Paths, count: int) -> Paths:
 
 @lean_kernel
 def _trace_paths(
-    paths: Paths, done: int, streets: Streets, work: Workspace, origin: np.record, arrivals: np.ndarray
+    paths: Paths, done: int, streets: Streets, work: Workspace, origin: Record, arrivals: np.ndarray
 ) -> int:
-    """Add the arrivals' paths after the first `done`, while there is room. Returns how many there then are."""
+    """Add the arrivals' paths after the first `done`, while there is room. Returns the new count."""
     for arrival in arrivals:
         path, begin = work.path[trace_path(streets.turns, work, arrival) :], paths.first[done]
         if begin + len(path) > len(paths.edges):
@@ -173,10 +174,10 @@ def _search_many(
     guide: Guide,
     work: Workspace,
     goals: Goals,
-    origin: np.record,
+    origin: Record,
     targets: np.ndarray,
     week_s: float,
 ) -> None:
     set_targets(goals, streets.edges, targets)
     depart_from(streets, costs, work, goals, origin, week_s)
-    search(streets.turns, streets.junctions, costs, guide, work, goals, week_s, np.inf, np.bool_(False))
+    search(streets.turns, streets.junctions, costs, guide, work, goals, week_s, np.inf, FORWARD)

@@ -4,12 +4,12 @@ A state's label is the earliest time at which its edge can be entered. Costs are
 best time to leave it. A label that improves is queued again, so potentials need only be admissible.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..data.clock import HOUR_S
-from ..data.compiled import inlined, lean_kernel
+from ..data.compiled import Index, Record, inlined, lean_kernel
 from ..data.network import NO_EDGE, Edges, Junctions
 from .bounds import progress_s, window_for
 from .goals import NONE, Goals, forget_arrivals, junction_at, offer, set_targets
@@ -22,6 +22,7 @@ _LABEL = np.dtype([("enter_s", "f8"), ("exit_s", "f8"), ("parent", "i8")])
 _SEED = np.dtype([("state", "i8"), ("share", "f8")])
 REACHED, SEEDED, SETTLED = range(3)
 READY = -1
+FORWARD = np.False_  # typed as a flag rather than as a literal, so that `search` is compiled only once
 _SHORT_TRIP_S = 240.0
 _OVER_BOUND = 1.1  # a trip's time over its lower bound; a wrong guess costs only a second search
 
@@ -72,7 +73,7 @@ def search(
     goals: Goals,
     week_s: float,
     horizon_s: float,
-    backward: bool,
+    backward: Any,
 ) -> None:
     """Settle states from the seeds until every goal is certain, or the horizon is reached.
 
@@ -128,14 +129,16 @@ def _limit(guide: Guide, goals: Goals, week_s: float, horizon_s: float) -> float
 
 
 @inlined
-def _cross_s(costs: Costs, edge: int, share: float, week_s: float, elapsed_s: float, backward: bool) -> float:
+def _cross_s(
+    costs: Costs, edge: Index, share: float, week_s: float, elapsed_s: float, backward: bool
+) -> float:
     if backward:
         return travel_back_s(costs, edge, share, week_s - elapsed_s)
     return share * travel_s(costs, edge, week_s + elapsed_s)
 
 
 @inlined
-def _try_doors(turns: Turns, costs: Costs, goals: Goals, state: int, week_s: float, now_s: float) -> None:
+def _try_doors(turns: Turns, costs: Costs, goals: Goals, state: Index, week_s: float, now_s: Any) -> None:
     index = np.int64(goals.first_door[turns.junction[state]])
     while index != NONE:
         door = goals.doors[index]
@@ -151,7 +154,7 @@ def _try_doors(turns: Turns, costs: Costs, goals: Goals, state: int, week_s: flo
 
 @lean_kernel
 def depart_from(
-    streets: Streets, costs: Costs, work: Workspace, goals: Goals, origin: np.record, week_s: float
+    streets: Streets, costs: Costs, work: Workspace, goals: Goals, origin: Record, week_s: float
 ) -> None:
     """Seed every legal way out of a position, and offer the targets that lie on those same edges."""
     edges, junction = streets.edges, junction_at(streets.edges, origin)
@@ -179,7 +182,7 @@ def depart_from(
 
 
 @inlined
-def start_fraction(edges: Edges, origin: np.record, edge: int) -> float:
+def start_fraction(edges: Edges, origin: Record, edge: Index) -> float:
     """Where a path from `origin` joins its first edge."""
     if junction_at(edges, origin) != NONE:
         return 0.0
@@ -193,7 +196,7 @@ def find_route(
     guide: Guide,
     work: Workspace,
     goals: Goals,
-    origin: np.record,
+    origin: Record,
     target: np.ndarray,
     week_s: float,
 ) -> int:
@@ -217,7 +220,7 @@ def find_route(
             if window_for(week_s, duration_s) > window:
                 continue
         depart_from(streets, costs, work, goals, origin, week_s)
-        search(streets.turns, streets.junctions, costs, guide, work, goals, week_s, np.inf, np.bool_(False))
+        search(streets.turns, streets.junctions, costs, guide, work, goals, week_s, np.inf, FORWARD)
         # The best route takes no longer than the one found, so a window that holds that one holds both.
         duration_s = goals.arrivals[0]["seconds"]
         if guide.kind != HIERARCHY or duration_s == np.inf or window_for(week_s, duration_s) <= window:
@@ -226,7 +229,7 @@ def find_route(
 
 @inlined
 def _aim(
-    streets: Streets, costs: Costs, guide: Guide, potentials: Potentials, goals: Goals, origin: np.record
+    streets: Streets, costs: Costs, guide: Guide, potentials: Potentials, goals: Goals, origin: Record
 ) -> float:
     """Point the hierarchy's potentials at the doors. Returns about the least progress that the trip takes."""
     for door in goals.doors:
@@ -246,7 +249,7 @@ def _aim(
 
 
 @inlined
-def trace_path(turns: Turns, work: Workspace, arrival: np.record) -> int:
+def trace_path(turns: Turns, work: Workspace, arrival: Record) -> int:
     """Write an arrival's edges at the back of `work.path`, and return where they begin."""
     begin = len(work.path)
     if arrival["seconds"] == np.inf:

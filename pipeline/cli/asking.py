@@ -98,11 +98,9 @@ def departures(
             )
         )
     say_table(rows, "<>>><<")
-    best = table[table["best"]].iloc[0]
+    best, worst = table[table["best"]].iloc[0], duration(max(table["eta_s"]))
     say()
-    say(
-        f"Best: leave {moment(best['depart'])} for {duration(best['eta_s'])}. Worst: {duration(table['eta_s'].max())}."
-    )
+    say(f"Best: leave {moment(best['depart'])} for {duration(best['eta_s'])}. Worst: {worst}.")
 
 
 def matrix(
@@ -145,9 +143,7 @@ def matrix(
         ]
         say_table([["", *map(str, range(shown.shape[1]))], *body], ">" * (shown.shape[1] + 1))
         if columns > _LARGEST_PRINTED:
-            say(
-                f"These are the first {_LARGEST_PRINTED} of {columns:,} targets. Pass --out FILE or --json for all."
-            )
+            say(f"Showing {_LARGEST_PRINTED} of {columns:,} targets. Pass --out FILE or --json for all.")
 
 
 def _read_points(texts: list[str]) -> list[tuple[float, float]]:

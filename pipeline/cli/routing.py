@@ -65,11 +65,8 @@ def route(
         return
     _say_route(best, confidence)
     for number, other in enumerate(others, 1):
-        say(
-            f"Alternative {number}: {duration(other.eta_s)}, {distance(other.distance_m)}, {other.main_street}".strip(
-                ", "
-            )
-        )
+        by = f", by {other.main_street}" if other.main_street else ""
+        say(f"Alternative {number}: {duration(other.eta_s)}, {distance(other.distance_m)}{by}")
     if explain:
         say()
         rows = [
@@ -104,9 +101,8 @@ def _write_files(routes: list[Route], geojson: Path | None, gpx: Path | None, pi
 def _say_route(route: Route, confidence: float | None) -> None:
     from ..steps import steps_of
 
-    say(
-        f"ETA       {duration(route.eta_s)} (80% of trips: {duration(route.eta_low_s)} to {duration(route.eta_high_s)})"
-    )
+    low, high = duration(route.eta_low_s), duration(route.eta_high_s)
+    say(f"ETA       {duration(route.eta_s)} (80% of trips: {low} to {high})")
     say(f"Depart    {moment(route.depart)}")
     say(f"Arrive    {moment(route.arrive)}")
     if confidence:

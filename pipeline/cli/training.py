@@ -83,11 +83,12 @@ def _say_model(path: Path, facts: dict[str, Any], as_json: bool) -> None:
     )
     say(
         f"Coverage  {covered['driven']:.0%} of {roads['length_km']:,.0f} km driven, "
-        f"{covered['driven_ten_times']:.0%} by ten trips or more; {covered['main_roads_driven']:.0%} of main roads"
+        f"{covered['driven_ten_times']:.0%} by ten trips or more; "
+        f"{covered['main_roads_driven']:.0%} of main roads"
     )
     if fifo["repaired_edges"]:
         say(
-            f"FIFO      {fifo['repaired_edges']:,} edges repaired, by at most {fifo['largest_repair_s']:.0f} s "
+            f"FIFO      {fifo['repaired_edges']:,} edges repaired, by up to {fifo['largest_repair_s']:.0f} s "
             f"on {fifo['largest_repair_edge']}"
         )
     else:

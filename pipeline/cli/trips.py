@@ -32,7 +32,7 @@ def match(
         return
     say_reading(summary)
     say(
-        f"Matched {summary['fixes_matched']:,} of {summary['fixes']:,} fixes, in {summary['pieces']:,} pieces."
+        f"Matched {summary['fixes_matched']:,} of {summary['fixes']:,} fixes in {summary['pieces']:,} pieces."
     )
     say(f"{summary['whole_trips']:,} trips matched from end to end.")
     say(f"Wrote {summary['segments']:,} segments to {out}.")

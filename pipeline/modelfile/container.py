@@ -54,7 +54,8 @@ def read_container(path: StrPath) -> tuple[dict[str, Any], dict[str, np.ndarray]
     _, version, size, header_size, checksum = _PRELUDE.unpack(prelude)
     if version > FORMAT_VERSION:
         raise ModelFileError(
-            f"{path} has model format {version}, and this roadclock reads up to {FORMAT_VERSION}. Upgrade roadclock."
+            f"{path} has model format {version}, and this roadclock reads up to {FORMAT_VERSION}. "
+            "Upgrade roadclock."
         )
     if len(content) < size:
         raise ModelFileError(

@@ -64,7 +64,9 @@ def draw_departures(table: pd.DataFrame, path: StrPath) -> None:
     for number, colour in zip(common, ROUTE_COLOURS, strict=False):
         taken = table["route"] == number
         label = as_text(f"Route {number}, {table.loc[taken, 'main_street'].iloc[0]}".rstrip(", "))
-        axes.plot(depart, minutes["eta_s"].where(taken), "o-", color=colour, markersize=3.5, label=label)
+        axes.plot(
+            depart, np.where(taken, minutes["eta_s"], np.nan), "o-", color=colour, markersize=3.5, label=label
+        )
     best = table[table["best"]].iloc[0]
     axes.plot(
         best["depart"],

@@ -43,7 +43,7 @@ def map_axes(lat: np.ndarray, lon: np.ndarray, title: str) -> Axes:
 def draw_roads(
     axes: Axes, network: RoadNetwork, values: np.ndarray | None = None, **style: Any
 ) -> LineCollection:
-    """Draw the edges in view: faint, or coloured by one value for each edge. `style` goes to LineCollection."""
+    """Draw the edges in view: faint, or coloured by a value for each. `style` goes to LineCollection."""
     shapes, edges = network.shapes, network.edges
     (west, east), (south, north) = axes.get_xlim(), axes.get_ylim()
     in_view = (shapes.lat >= south) & (shapes.lat <= north) & (shapes.lon >= west) & (shapes.lon <= east)

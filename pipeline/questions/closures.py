@@ -14,7 +14,7 @@ AVOIDABLE = ("tolls", "motorways", "ferries")
 def closed_edges(
     network: RoadNetwork, kinds: Iterable[str], ways: Iterable[int], areas: Iterable[Any]
 ) -> np.ndarray:
-    """A mask of edges. An area is a list of (lat, lon) corners, or a GeoJSON or Shapely polygon (lon first)."""
+    """A mask of edges. An area is (lat, lon) corners, or a GeoJSON or Shapely polygon (lon first)."""
     edges, closed = network.edges, np.zeros(network.edge_count, bool)
     for kind in kinds:
         if kind == "tolls":

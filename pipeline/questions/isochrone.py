@@ -30,7 +30,7 @@ _CALIBRATION_TRIPS = 1000
 
 @dataclass(frozen=True, eq=False)
 class Isochrone:
-    """Nested areas around a point. Each is a list of polygons; a polygon is rings of (lon, lat), outer first."""
+    """Nested areas around a point. Each is a list of polygons: rings of (lon, lat), the outer first."""
 
     point: Point
     time: datetime  # at the point

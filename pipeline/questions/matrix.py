@@ -52,7 +52,7 @@ def matrix(model: Model, sources: Any, targets: Any, depart: datetime, jobs: int
     sources, targets = _as_points(sources, "sources"), _as_points(targets, "targets")
     if len(sources) * len(targets) > MAX_CELLS:
         raise LimitError(
-            f"{len(sources):,} × {len(targets):,} is more than the limit of {MAX_CELLS:,} cells. Ask in blocks."
+            f"{len(sources):,} × {len(targets):,} is past the limit of {MAX_CELLS:,} cells. Ask in blocks."
         )
     origins, ends = model.planner.place(sources, "source"), model.planner.place(targets, "target")
     router, cells = model.router, np.empty((len(FIGURES), len(origins), len(ends)))

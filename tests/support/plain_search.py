@@ -1,4 +1,4 @@
-"""The rules of the road and the cost of a trip, written again as plainly as possible, to check the kernels."""
+"""The rules of the road and the cost of a trip, written again as plainly as can be, to check the kernels."""
 
 from itertools import pairwise
 
@@ -11,7 +11,7 @@ from roadclock.routing.turns import turn_class
 
 
 def plain_drive_s(router, origin, target, week_s, *, through_closed_roads=True):
-    """The least time between two positions, or NaN. A state is the last edges driven, and the trip's phase."""
+    """The least time between two positions, or NaN. A state is the last edges driven and a phase."""
     network, costs = router.graph.network, router.costs
     edges = network.edges
     bans = {tuple(network.bans.edges[a:b].tolist()) for a, b in pairwise(network.bans.first)}

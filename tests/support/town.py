@@ -5,7 +5,7 @@ import functools
 from support.random_maps import grid_town
 
 from roadclock.pipeline import train
-from roadclock.pipeline.simulate.trips import simulate
+from roadclock.pipeline.simulate import simulate
 
 
 @functools.cache
