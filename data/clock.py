@@ -56,10 +56,16 @@ class Clock:
 
     def local_s(self, utc_s: np.ndarray) -> np.ndarray:
         """Instants as wall-clock seconds since 1970."""
-        # Offsets change only on quarter hours, so one look-up serves each.
-        quarters, index = np.unique(utc_s // 900, return_inverse=True)
-        offsets = [(self.at(q * 900).utcoffset() or timedelta()).total_seconds() for q in quarters.tolist()]
-        return utc_s + np.array(offsets)[index]
+        days, day = np.unique(utc_s // DAY_S * DAY_S, return_inverse=True)
+        at_start, at_end = self._offsets_s(days), self._offsets_s(days + DAY_S)
+        offsets_s, changing = at_start[day], (at_start != at_end)[day]
+        offsets_s[changing] = self._offsets_s(utc_s[changing] // 900 * 900)  # clocks change on quarter hours
+        return utc_s + offsets_s
+
+    def _offsets_s(self, utc_s: np.ndarray) -> np.ndarray:
+        distinct, index = np.unique(utc_s, return_inverse=True)
+        offsets = (self.at(instant).utcoffset() or timedelta() for instant in distinct.tolist())
+        return np.array([offset.total_seconds() for offset in offsets])[index]
 
     def week_s(self, utc_s: np.ndarray) -> np.ndarray:
         """Instants as wall-clock seconds since Monday 00:00."""

@@ -35,7 +35,7 @@ _BLOCK_CHARS = 4 << 20
 _SAMPLE_BYTES = 1 << 20
 _MAX_LINES_IN_ROW = 50  # a quote that stays open for longer is a stray one
 _DELIMITERS = "\t;|, "  # commas and spaces also occur inside values, so they come last
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1251", "gb18030"]  # of two that fit equally, the earlier
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # given more, the guess goes wrong on tables with few letters
 _BINARY = re.compile(r"[\x01-\x08]|\0.\0")
 
 Opener = Callable[[], AbstractContextManager[IO[bytes]]]
@@ -81,9 +81,8 @@ def _find_encoding(stream: IO[bytes]) -> str:
         pass
     if len(sample) == _SAMPLE_BYTES:  # end on a whole character, in UTF-16 too
         sample = sample[: (sample.rfind(b"\n") + 1) // 2 * 2]
-    fits = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS, threshold=math.inf)
-    mess = {name: round(fit.chaos, 1) for fit in fits for name in fit.could_be_from_charset}
-    return "utf_8" if "utf_8" in mess else min(_ENCODINGS, key=lambda name: mess.get(name, math.inf))
+    best = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS, threshold=math.inf).best()
+    return best.encoding if best else "cp1252"
 
 
 def _find_dialect(lines: list[str], known: KnownName) -> _Dialect:

@@ -84,7 +84,7 @@ def test_file_as_people_save_it_gives_the_clean_result(way, tmp_path):
     assert summary["set_aside"] == {}
 
 
-@pytest.mark.parametrize(("encoding", "word"), [("cp1252", "Zoë’s"), ("cp1251", "Москва"), ("utf-8", "−é")])
+@pytest.mark.parametrize(("encoding", "word"), [("cp1252", "Zoë’s"), ("utf-8", "Москва"), ("utf-8", "−é")])
 def test_letters_survive_when_they_first_appear_late(encoding, word, tmp_path, monkeypatch):
     monkeypatch.setattr(delimited, "_SAMPLE_BYTES", 4096)
     text = f"{HEADER},note\n" + "".join(
