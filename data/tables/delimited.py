@@ -2,7 +2,6 @@
 
 import csv
 import io
-import math
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
@@ -35,7 +34,7 @@ _BLOCK_CHARS = 4 << 20
 _SAMPLE_BYTES = 1 << 20
 _MAX_LINES_IN_ROW = 50  # a quote that stays open for longer is a stray one
 _DELIMITERS = "\t;|, "  # commas and spaces also occur inside values, so they come last
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # given more, the guess goes wrong on tables with few letters
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _BINARY = re.compile(r"[\x01-\x08]|\0.\0")
 
 Opener = Callable[[], AbstractContextManager[IO[bytes]]]
@@ -81,7 +80,8 @@ def _find_encoding(stream: IO[bytes]) -> str:
         pass
     if len(sample) == _SAMPLE_BYTES:  # end on a whole character, in UTF-16 too
         sample = sample[: (sample.rfind(b"\n") + 1) // 2 * 2]
-    best = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS, threshold=math.inf).best()
+    # A table has too little prose to be scored as language, so all that counts is what decodes it.
+    best = charset_normalizer.from_bytes(sample, steps=1, chunk_size=1, cp_isolation=_ENCODINGS).best()
     return best.encoding if best else "cp1252"
 
 
