@@ -5,7 +5,8 @@
 Needs `osrm-bindings` beside roadclock, and `wrk` on the path. The servers take turns, with as many workers or
 threads each and no access log. Both get the same pairs of random points with the default options; roadclock
 also gets a random time of the week. Fails if roadclock makes an error, or serves fewer than 1,500 requests a
-second and less than half of OSRM's rate.
+second and less than half of OSRM's rate. OSRM closes a connection after some 500 requests, which wrk counts
+as a socket error.
 """
 
 import argparse
