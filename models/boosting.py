@@ -4,15 +4,22 @@ from typing import Any
 
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingRegressor
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from .trees import DEPTH, LEAVES, Forest, forest_sums
 
+_thread_pools = ThreadpoolController()
+
 
 def boost(features: np.ndarray, target: np.ndarray, **settings: Any) -> Forest:
-    """Fit trees on features that are exact in float32. The first tree is the constant that they start from."""
+    """Fit trees on features that are exact in float32. The first tree is the constant that they start from.
+
+    Call it from one thread at a time: scikit-learn rewrites the process's warning filters as it fits.
+    """
     estimator = HistGradientBoostingRegressor(max_depth=DEPTH, early_stopping=False, **settings)  # pyright: ignore[reportArgumentType]
-    with threadpool_limits(1, "openmp"):  # the order of its sums depends on the number of threads
+    with _thread_pools.limit(
+        limits=1, user_api="openmp"
+    ):  # the order of its sums depends on the number of threads
         estimator.fit(features, target)
         expected = estimator._raw_predict(features[:500])[:, 0]
     forest = _as_forest(estimator)

@@ -4,9 +4,7 @@ The target is the log of a trip's duration over its route's cost. Its median giv
 makes the absolute error least.
 """
 
-import functools
-from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -16,6 +14,7 @@ from scipy.special import ndtri
 from ..data.clock import Clock
 from ..data.geometry import DEGREE_M
 from ..data.network import RoadNetwork
+from ..data.progress import track
 from .boosting import boost
 from .calibration import PROBABILITIES, Calibration, no_calibration
 from .days import YEARS_AHEAD, DayLevels
@@ -24,8 +23,6 @@ from .features import DAY_LEVEL, FEATURE_COUNT, PLACE_EFFECT, ROW_SIZE, day_of, 
 from .plannable import MIN_APART_M, MIN_DURATION_S, why_unplannable
 from .rows import take_rows
 from .trees import Forest, constant_forest, forest_sums, join_forests
-
-Run = Callable[[Callable[[Any], Any], Iterable[Any]], list[Any]]
 
 _FOLDS = 4
 _TREES_A_STAGE, _MOST_STAGES = 40, 4
@@ -54,9 +51,9 @@ class _Trips(NamedTuple):
 
 
 def fit_calibrations(
-    network: RoadNetwork, planned: Outcomes, driven: Outcomes, *, seed: int, run: Run
+    network: RoadNetwork, planned: Outcomes, driven: Outcomes, *, seed: int
 ) -> tuple[Calibration, Calibration]:
-    """One for planned routes and one for given paths. `run(function, items)` maps, perhaps in parallel.
+    """One for planned routes and one for given paths.
 
     With too few driven paths, given paths get what the planned ones show of the date and the error. The
     rest is about detours and unlucky snaps, which a given path does not have.
@@ -66,10 +63,10 @@ def fit_calibrations(
         driven, (driven.summary["distance_m"] > MIN_APART_M) & (driven.duration_s >= MIN_DURATION_S)
     )
     if len(driven.depart_s) >= min(len(planned.depart_s) / 3, _FEWEST_FOR_TREES):
-        for_paths = _fit(network, driven, seed, run, by_route=True)
+        for_paths = _fit(network, driven, seed, by_route=True)
     else:
-        for_paths = _fit(network, planned, seed, run, by_route=False)
-    return _fit(network, planned, seed, run, by_route=True), for_paths
+        for_paths = _fit(network, planned, seed, by_route=False)
+    return _fit(network, planned, seed, by_route=True), for_paths
 
 
 def _usable(outcomes: Outcomes, typical: np.ndarray) -> Outcomes:
@@ -78,7 +75,7 @@ def _usable(outcomes: Outcomes, typical: np.ndarray) -> Outcomes:
     return take_rows(outcomes, costed & typical if (costed & typical).sum() >= costed.sum() / 4 else costed)
 
 
-def _fit(network: RoadNetwork, outcomes: Outcomes, seed: int, run: Run, *, by_route: bool) -> Calibration:
+def _fit(network: RoadNetwork, outcomes: Outcomes, seed: int, *, by_route: bool) -> Calibration:
     if not len(outcomes.depart_s):
         return no_calibration()._replace(quantiles=np.quantile(_USUAL_ERRORS, PROBABILITIES))
     frame, week_s = _frame(network, outcomes.origin), Clock(network.zone).week_s(outcomes.depart_s)
@@ -101,10 +98,10 @@ def _fit(network: RoadNetwork, outcomes: Outcomes, seed: int, run: Run, *, by_ro
     if by_route and np.bincount(fold, minlength=_FOLDS).min() >= _FEWEST_FOR_TREES / _FOLDS:
         effects, features[:, PLACE_EFFECT] = _fit_place_effects(keys, residual - realised, fold)
         features[:, DAY_LEVEL] = realised
-        forests = _fit_factor(_Trips(features, residual - realised, drive_s, fold), seed, run)
+        forests = _fit_factor(_Trips(features, residual - realised, drive_s, fold), seed)
         features[:, DAY_LEVEL] = expected  # all that a query will know
         error -= _held_out_sums(forests, features, fold)
-        spreads = _fit_spread(_Trips(features, error - np.median(error), drive_s, fold), seed, run)
+        spreads = _fit_spread(_Trips(features, error - np.median(error), drive_s, fold), seed)
         calibration = calibration._replace(
             place_effects=effects, log_spread=join_forests(spreads, 1 / _FOLDS)
         )
@@ -158,7 +155,7 @@ def _fit_place_effects(
     return effects, sums
 
 
-def _fit_factor(trips: _Trips, seed: int, run: Run) -> list[Forest]:
+def _fit_factor(trips: _Trips, seed: int) -> list[Forest]:
     """A forest without each fold, grown a stage at a time while the held-out absolute error falls."""
     rate = 0.17 * min(len(trips.fold) / 100_000, 1) ** 0.3
     sums = np.zeros((_FOLDS, len(trips.fold)))
@@ -183,8 +180,8 @@ def _fit_factor(trips: _Trips, seed: int, run: Run) -> list[Forest]:
         return np.mean(trips.drive_s * np.abs(np.exp(predicted) - np.exp(trips.residual)))
 
     stages = [[constant_forest(0.0)] * _FOLDS]
-    for stage in range(_MOST_STAGES):
-        forests, grown = zip(*run(functools.partial(grow, stage), range(_FOLDS)), strict=True)
+    for stage in track(range(_MOST_STAGES), "Calibrating ETAs", _MOST_STAGES):
+        forests, grown = zip(*[grow(stage, fold) for fold in range(_FOLDS)], strict=True)
         if held_out_error_s(np.array(grown)) >= held_out_error_s(sums):
             break
         stages.append(list(forests))
@@ -192,22 +189,22 @@ def _fit_factor(trips: _Trips, seed: int, run: Run) -> list[Forest]:
     return [join_forests(list(forests), 1.0) for forests in zip(*stages, strict=True)]
 
 
-def _fit_spread(trips: _Trips, seed: int, run: Run) -> list[Forest]:
+def _fit_spread(trips: _Trips, seed: int) -> list[Forest]:
     """A forest without each fold, for the log of the size of a trip's error."""
     size = np.abs(_tamed(trips.residual, 3.0)) + 1e-3
 
     def grow(fold: int) -> Forest:
         seen = np.flatnonzero(trips.fold != fold)[:_MOST_FOR_A_STAGE]
-        leaf, rate = max(150, len(seen) // 200), 0.15 if len(seen) > 3000 else 0.05
+        leaf, rate = max(150, len(seen) // 200), 0.2 if len(seen) > 3000 else 0.04
         settings = {
-            "max_iter": 20,
+            "max_iter": 30,
             "min_samples_leaf": leaf,
             "max_features": 0.5,
             "random_state": seed % 2**32,
         }
         return boost(trips.features[seen], size[seen], loss="gamma", learning_rate=rate, **settings)
 
-    return run(grow, range(_FOLDS))
+    return [grow(fold) for fold in range(_FOLDS)]
 
 
 def _held_out_sums(forests: list[Forest], features: np.ndarray, fold: np.ndarray) -> np.ndarray:

@@ -69,6 +69,7 @@ class Descent:
         # A day that counts less is freer to have a level of its own, so recent days set the costs' level.
         freedom = np.sqrt((census.day_weight.max() + 1e-9) / (census.day_weight + 1e-9)).clip(max=10)
         self._day_levels = _Unknowns(_DAY_SD * freedom)
+        self._day_shares = freedom**-2.0 / (freedom**-2.0).sum()
 
     def run(self) -> Terms:
         census = self._census
@@ -90,7 +91,7 @@ class Descent:
 
             rate = _RATE * (1 - step / steps)
             self._effects.descend(effects_slope, rate, step)
-            self._day_levels.descend(slope.day_level, rate, step)
+            self._day_levels.descend(slope.day_level - self._day_shares * slope.day_level.sum(), rate, step)
             self._bends.descend(self._basis.T @ slope.curves, rate / 2, step)
             self._log_turns.descend(slope.turn_s * terms.turn_s, rate / 2, step)
             if step < steps / 4:  # later, residuals shrink by overfitting, and following them would add to it
@@ -131,7 +132,8 @@ class Descent:
     def _terms(self, loadings: np.ndarray) -> Terms:
         curves = (self._starting_curves + self._basis @ self._bends.value).astype(np.float32)
         turn_s = USUAL_TURN_S * np.exp(self._log_turns.value)
-        return Terms(loadings, curves, turn_s, self._day_levels.value.astype(np.float64))
+        levels = self._day_levels.value.astype(np.float64)
+        return Terms(loadings, curves, turn_s, levels - self._day_shares @ levels)  # the mean day's is zero
 
 
 def _take_census(observations: Observations, guess_s: np.ndarray) -> _Census:

@@ -39,13 +39,15 @@ class RoadCostRegressor(BaseEstimator):
         terms = descent.run()
         self.least_s_, self.loadings_ = descent.least_s, descent.loadings_everywhere()
         self.curves_, self.turn_delays_s_ = terms.curves, terms.turn_s
+        self.lengths_m_ = observations.network.edges.length_m  # by which the map is recognised
         return self
 
     def predict(self, edges: pd.DataFrame, week_s: np.ndarray | float) -> np.ndarray:
         """Seconds to drive each row of `RoadNetwork.edge_table()`, entered that long after Monday 00:00."""
         check_is_fitted(self)
         numbers = edges.index.to_numpy()
-        if numbers.max(initial=0) >= len(self.least_s_):
+        known = numbers[numbers < len(self.lengths_m_)]
+        if not np.array_equal(self.lengths_m_.take(known), edges["length_m"]):
             raise InputError("The regressor was fitted on another map. Use the map of its observations.")
         return self._seconds(numbers, np.ravel(week_s))
 

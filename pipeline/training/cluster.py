@@ -9,23 +9,24 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import joblib
-from distributed import Client, WorkerPlugin, get_worker
+from distributed import Client, WorkerPlugin
 
 from ...data.errors import InputError
 from .workers import Workers
 
 T = TypeVar("T")
 
-_PATIENCE_S = 30
+_SCHEDULER_WAIT_S, _WORKERS_WAIT_S = 10, 60
+_held: dict[str, Any] = {}  # the shared values in this process, by name
 
 
 def connect(scheduler: str) -> Client:
     try:
-        client = Client(scheduler, timeout=_PATIENCE_S / 3, set_as_default=False)
+        client = Client(scheduler, timeout=_SCHEDULER_WAIT_S, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"No Dask scheduler answers at {scheduler}: {error}") from None
     try:
-        client.wait_for_workers(1, timeout=_PATIENCE_S)
+        client.wait_for_workers(1, timeout=_WORKERS_WAIT_S)
     except TimeoutError:
         client.close()
         raise InputError(f"The scheduler has no workers. Start some with: dask worker {scheduler}") from None
@@ -45,10 +46,12 @@ class ClusterWorkers(Workers):
     def share(self, value: Any) -> Iterator[Any]:
         # Scattered data can be lost with a worker. A plugin stays with the scheduler, and greets new workers.
         name = f"roadclock-{uuid.uuid4().hex}"
-        self._client.register_plugin(_Holder(value), name=name)
+        self._client.register_plugin(_Holder(name, value), name=name)
+        _held[name] = value  # joblib runs tasks here while the cluster has just one thread
         try:
             yield name
         finally:
+            _held.pop(name, None)
             self._client.unregister_worker_plugin(name)
 
     def run(self, function: Callable[..., T], items: Iterable[Any], *shared: Any) -> list[T]:
@@ -59,10 +62,15 @@ class ClusterWorkers(Workers):
 
 
 class _Holder(WorkerPlugin):
-    def __init__(self, value: Any) -> None:
-        self.value = value
+    def __init__(self, key: str, value: Any) -> None:
+        self.key, self.value = key, value
+
+    def setup(self, worker: Any) -> None:
+        _held[self.key] = self.value
+
+    def teardown(self, worker: Any) -> None:
+        _held.pop(self.key, None)
 
 
 def _call(function: Callable[..., T], names: tuple[str, ...], item: bytes) -> T:
-    holders: dict[str, Any] = get_worker().plugins
-    return function(*(holders[name].value for name in names), pickle.loads(item))
+    return function(*(_held[name] for name in names), pickle.loads(item))

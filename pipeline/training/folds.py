@@ -45,7 +45,7 @@ def cross_validate(
 
     def summarise_with(fitted: Any, held: np.ndarray) -> None:
         costs, _ = predict_costs(network, fitted)
-        parts = crew.run_with(costs, summarise, in_parts(network, take_rows(trips, held)))
+        parts = crew.run_with(costs, summarise, in_parts(network, take_rows(trips, held)), held.sum())
         planned[held], driven[held] = map(np.concatenate, zip(*parts, strict=True))
 
     planned, driven = np.full((2, len(trips.draw)), np.nan, SUMMARY)

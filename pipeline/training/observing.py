@@ -43,7 +43,8 @@ def _scout_costs(fleet: Fleet, crew: Crew) -> Costs:
     network, records = crew.graph.network, take_rows(fleet.sample, ~fleet.sample.traced)
     costs, so_far = constant_costs(prior_s(network), USUAL_TURN_S), likely_edges(network, records).cumsum()
     for size in track(_SCOUTED_EDGES, "Inferring routes", len(_SCOUTED_EDGES)):
-        routed = crew.run_with(costs, infer_legs, in_parts(network, take_rows(records, so_far <= size)))
+        scouted = take_rows(records, so_far <= size)
+        routed = crew.run_with(costs, infer_legs, in_parts(network, scouted), len(scouted.draw))
         inferred = [fleet.aged(legs) for legs, _ in routed]
         matched = [legs.take(legs.draw * fleet.matched_edges < size) for legs in fleet.matched_legs()]
         if observations := Observations(network, matched + inferred):
@@ -61,6 +62,6 @@ def _route_records(fleet: Fleet, crew: Crew, costs: Costs, reader: TripReader) -
             rows.extend(np.array_split(keys, len(pieces)))
             yield from pieces
 
-    for legs, found in crew.run_with(costs, infer_legs, parts()):
+    for legs, found in crew.run_with(costs, infer_legs, parts(), fleet.record_count):
         reader.set_aside(rows.popleft()[~found], NO_ROUTE)
         yield fleet.aged(legs)

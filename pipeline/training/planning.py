@@ -37,10 +37,13 @@ class Crew(NamedTuple):
     shared_graph: Any
 
     def run_with(
-        self, costs: Costs, task: Callable[[Router, Trips], T], parts: Iterable[Trips]
+        self, costs: Costs, task: Callable[[Router, Trips], T], parts: Iterable[Trips], trip_count: int
     ) -> Iterator[T]:
         """`task(router, trips)` for each part, in order. Only the costs travel, since the map is there."""
-        with self.workers.share(_Costed(costs, build_bounds(self.graph.network, costs), task)) as costed:
+        bounds = build_bounds(self.graph.network, costs)
+        if trip_count < self.graph.network.edge_count / 2:  # too few to repay bounds for each time of day
+            bounds = bounds._replace(regime=np.zeros_like(bounds.regime))
+        with self.workers.share(_Costed(costs, bounds, task)) as costed:
             for wave in self.workers.waves(parts):
                 yield from self.workers.run(_run_task, wave, self.shared_graph, costed)
 

@@ -68,7 +68,7 @@ def train(
             tuning = {"flexibility": choose_flexibility(observations)} if regressor is None else {}
             regressor = RoadCostRegressor(**tuning) if regressor is None else regressor
             outcomes = cross_validate(fleet, crew, observations, regressor)
-        planned, driven = fit_calibrations(network, *outcomes, seed=seed, run=workers.run_here)
+        planned, driven = fit_calibrations(network, *outcomes, seed=seed)
         regressor.fit(observations)
         costs, fifo = predict_costs(network, regressor)
     facts = {

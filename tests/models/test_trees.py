@@ -1,0 +1,28 @@
+import numpy as np
+import pytest
+from sklearn.ensemble import HistGradientBoostingRegressor
+
+from roadclock.models.boosting import boost
+from roadclock.models.trees import DEPTH, constant_forest, forest_sums, is_forest, join_forests
+
+
+@pytest.mark.parametrize("min_samples_leaf", [5, 300, 5000], ids=["full", "ragged", "no splits"])
+def test_arrays_predict_what_scikit_learn_does(min_samples_leaf):
+    rng = np.random.default_rng(0)
+    seen, fresh = rng.normal(size=(2, 2000, 4)).astype(np.float32).astype(float)
+    target, settings = np.sin(seen[:, 0]) * seen[:, 1], {"max_iter": 20, "min_samples_leaf": min_samples_leaf}
+    estimator = HistGradientBoostingRegressor(max_depth=DEPTH, **settings).fit(seen, target)
+    assert forest_sums(boost(seen, target, **settings), fresh) == pytest.approx(
+        estimator.predict(fresh), abs=1e-5
+    )
+
+
+def test_joined_forests_add_up():
+    assert forest_sums(join_forests([constant_forest(1), constant_forest(5)], 0.5), np.zeros((1, 1))) == [3]
+
+
+def test_a_forest_that_would_read_out_of_bounds_is_refused():
+    forest = constant_forest(0)
+    assert is_forest(forest, 3)
+    assert not is_forest(forest._replace(feature=forest.feature + 3), 3)
+    assert not is_forest(forest._replace(threshold=forest.threshold[:, :5]), 3)
