@@ -49,7 +49,8 @@ class SklearnRegressor(BaseEstimator):
     def _fit_once(self, roads: pd.DataFrame, traversals: pd.DataFrame) -> None:
         edges = roads.iloc[traversals["edge"]]
         pace = (traversals["seconds"].to_numpy() / edges["free_flow_s"].to_numpy()).clip(*_PACE_RANGE)
-        self.centre_, self.span_ = roads[_PLAIN_COLUMNS].mean(), roads[_PLAIN_COLUMNS].std().fillna(0) + 1e-9
+        plain = roads[_PLAIN_COLUMNS].to_numpy(float)
+        self.centre_, self.span_ = plain.mean(axis=0), plain.std(axis=0) + 1e-9
         estimator: Any = clone(self.estimator)
         unseeded = [k for k, v in estimator.get_params().items() if k.endswith("random_state") and v is None]
         estimator.set_params(**dict.fromkeys(unseeded, self.seed))
@@ -63,7 +64,7 @@ class SklearnRegressor(BaseEstimator):
         week_s = np.broadcast_to(week_s, len(edges))
         bearing, clock = np.radians(edges["bearing_deg"]), 2 * np.pi * week_s / DAY_S
         columns = [
-            (edges[_PLAIN_COLUMNS].astype(float) - self.centre_) / self.span_,
+            (edges[_PLAIN_COLUMNS].to_numpy(float) - self.centre_) / self.span_,
             edges["road_class"].cat.codes / 4,
             np.log(edges["length_m"] / 100),
             *(wave(angle) for angle in (bearing, clock, 2 * clock) for wave in (np.sin, np.cos)),

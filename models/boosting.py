@@ -1,4 +1,4 @@
-"""Gradient boosting by scikit-learn, with the result as arrays. The only place that reads its private fields."""
+"""Gradient boosting by scikit-learn, with the result as arrays. Only this reads its private fields."""
 
 from typing import Any
 
@@ -34,7 +34,7 @@ def _as_forest(estimator: Any) -> Forest:
     roots = (np.cumsum(sizes) - sizes)[:, None]
     feature, threshold = np.zeros((len(trees) + 1, LEAVES), np.uint8), np.zeros((len(trees) + 1, LEAVES))
 
-    level = roots  # tree by place: the node that stands there. A leaf that comes early fills all below it.
+    level: Any = roots  # tree by place: the node that stands there. An early leaf fills all below it.
     for depth in range(DEPTH):
         here, places = nodes[level], slice(2**depth, 2 ** (depth + 1))
         feature[1:, places], threshold[1:, places] = here["feature_idx"], here["num_threshold"]

@@ -95,10 +95,13 @@ def estimate_all(
 
 def is_sound(calibration: Calibration) -> bool:
     """Whether arrays from a file are safe for `estimate` and `quantile_s`."""
-    for array, like in zip(calibration, no_calibration(), strict=True):
-        if isinstance(array, Forest):
-            if not is_forest(array, FEATURE_COUNT):
-                return False
-        elif array.dtype != like.dtype or array.ndim != 1 or not (array.size and np.isfinite(array).all()):
-            return False
-    return (len(calibration.frame), len(calibration.quantiles)) == (5, len(PROBABILITIES))
+    tables = zip((*calibration[:4], calibration.quantiles), ("f8", "i8", "f4", "f4", "f8"), strict=True)
+    return (
+        all(
+            each.dtype == dtype and each.ndim == 1 and each.size and np.isfinite(each).all()
+            for each, dtype in tables
+        )
+        and (len(calibration.frame), len(calibration.quantiles)) == (5, len(PROBABILITIES))
+        and is_forest(calibration.log_factor, FEATURE_COUNT)
+        and is_forest(calibration.log_spread, FEATURE_COUNT)
+    )

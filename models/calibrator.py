@@ -177,7 +177,7 @@ def _fit_factor(trips: _Trips, seed: int) -> list[Forest]:
 
     def held_out_error_s(sums: np.ndarray) -> float:
         predicted = sums[trips.fold, np.arange(len(trips.fold))]
-        return np.mean(trips.drive_s * np.abs(np.exp(predicted) - np.exp(trips.residual)))
+        return float(np.mean(trips.drive_s * np.abs(np.exp(predicted) - np.exp(trips.residual))))
 
     stages = [[constant_forest(0.0)] * _FOLDS]
     for stage in track(range(_MOST_STAGES), "Calibrating ETAs", _MOST_STAGES):

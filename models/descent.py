@@ -37,7 +37,7 @@ class _Unknowns:
 
     def __init__(self, sd: np.ndarray) -> None:
         self._sd = np.ascontiguousarray(sd, np.float32)
-        self.value, self._mean, self._square = np.zeros((3, *sd.shape), np.float32)
+        self.value, self._mean, self._square = (np.zeros(sd.shape, np.float32) for _ in range(3))
 
     def descend(self, slope: np.ndarray, rate: float, step: int) -> None:
         arrays = self.value, slope.astype(np.float32, copy=False), self._sd, self._mean, self._square
@@ -45,7 +45,7 @@ class _Unknowns:
 
 
 class Descent:
-    """Works only on the edges that were driven and their effects, so a large map with few trips costs little."""
+    """Works only on driven edges and their effects, so a large map with few trips costs little."""
 
     def __init__(self, observations: Observations, flexibility: float) -> None:
         network = observations.network
@@ -169,8 +169,8 @@ def _along(legs: Legs, seconds: np.ndarray) -> np.ndarray:
 def _follow_residuals(noise: Noise) -> None:
     """Set the noise to the size of the latest residuals, as if some usual ones were among them."""
     noise.scale[:] = (1.25 * noise.total + _USUAL_NOISE * _USUAL_NOISE_LEGS) / (
-        noise.count + _USUAL_NOISE_LEGS
+        noise.legs + _USUAL_NOISE_LEGS
     )
     noise.scale[:] = noise.scale.clip(min=_USUAL_NOISE / 6)
     noise.total[:] *= 0.7
-    noise.count[:] *= 0.7
+    noise.legs[:] *= 0.7

@@ -30,7 +30,7 @@ class Noise(NamedTuple):
 
     scale: np.ndarray
     total: np.ndarray  # of the sizes of the latest residuals
-    count: np.ndarray
+    legs: np.ndarray  # how many those were
 
 
 class Slice(NamedTuple):
@@ -100,7 +100,7 @@ def _loss_slope(noise: Noise, kind: int, expected_s: float, actual_s: float) -> 
     scatter_s = noise.scale[kind] * np.sqrt((expected_s + 5.0) * (expected_s + _PACE_RULES_S))
     residual, knee = (expected_s - actual_s) / scatter_s, _KNEE[kind]
     noise.total[kind] += noise.scale[kind] * min(abs(residual), 3.0)
-    noise.count[kind] += 1
+    noise.legs[kind] += 1
     return residual * np.sqrt((knee**2 + 1) / (knee**2 + residual**2)) / scatter_s
 
 

@@ -1,4 +1,4 @@
-"""Delays that belong to a trip's ends and not to its roads: a taxi rank, a hard place to stop, a usual detour.
+"""Delays that belong to a trip's ends and not to its roads, such as a taxi rank or a usual detour.
 
 A trip has a key in each of several families, such as its first edge or the pair of squares that it joins.
 Keys are hashed into one table of effects, whose size depends on the trips and not on the map.

@@ -13,7 +13,7 @@ _MEMORY_BYTES = 128 * 2**20
 
 
 class Spool(Generic[T]):
-    """A list that moves to a nameless temporary file once it is large, so that a kill leaves nothing behind."""
+    """A list that moves to a nameless temporary file once it is large. A kill leaves nothing behind."""
 
     def __init__(self) -> None:
         self._file = tempfile.SpooledTemporaryFile(_MEMORY_BYTES)  # noqa: SIM115

@@ -1,5 +1,7 @@
 """Driving a given path with the clock running, and summing up what it passes."""
 
+from typing import Any
+
 import numpy as np
 
 from ..data.compiled import inlined, lean_kernel
@@ -50,7 +52,7 @@ def drive(
     signals = crossings = lefts = rights = u_turns = 0
     summary["first_m"] = summary["first_class"] = summary["last_m"] = summary["last_class"] = 0.0
     for i in range(len(path)):
-        edge = np.uint32(path[i])
+        edge: Any = np.uint32(path[i])  # unsigned, so that indexing need not test for a negative
         if i > 0:
             turn = turn_class(corners, path[i - 1], edge)
             kind = turn - AT_SIGNAL if turn > AT_SIGNAL else turn

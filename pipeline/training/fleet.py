@@ -32,7 +32,7 @@ class Fleet:
         self.records: Spool[tuple[np.ndarray, Trips]] = Spool()  # with the reader's keys of their rows
         self._legs: Spool[Legs] = Spool()
         self._candidates: list[Trips] = []
-        self.record_count = self.trace_count = 0
+        self.trip_count = self.record_count = 0
         self.matched_edges = 0  # on all the legs of the traces
         self.sample_share = 1.0  # the sample holds the trips with a draw below this
         self.period_s = [np.inf, -np.inf]
@@ -42,6 +42,11 @@ class Fleet:
         """Of the trips with both ends on the map, those of lowest draw, in its order."""
         return self._thin_sample()
 
+    @cached_property
+    def _latest_s(self) -> float:
+        """The end of the period, which a few rows from a clock that ran years ahead must not move."""
+        return float(np.quantile(np.r_[self.period_s[0], self.sample.depart_s], 0.995, method="higher"))
+
     def matched_legs(self) -> Iterator[Legs]:
         return map(self.aged, self._legs)
 
@@ -50,23 +55,23 @@ class Fleet:
 
     def recency(self, depart_s: np.ndarray) -> np.ndarray:
         """The weight that a trip's age leaves it."""
-        age_days = (self.period_s[1] // DAY_S - depart_s // DAY_S).clip(min=0)
+        age_days = (self._latest_s // DAY_S - depart_s // DAY_S).clip(min=0)
         return (0.5 ** (age_days / (self._half_life_days or np.inf))).astype(np.float32)
 
     def add(self, rows: np.ndarray, placed: Placed) -> np.ndarray:
         """Take in a chunk, and return a mask of its trips that are of no use."""
-        trips, legs = (
-            part._replace(draw=draw_from(part.draw, np.array([self._seed], np.int64))) for part in placed
-        )
+        seed = np.array([self._seed], np.int64)
+        legs = placed.legs._replace(draw=draw_from(placed.legs.draw, seed))
+        trips = placed.trips._replace(draw=draw_from(placed.trips.draw, seed))
         snapped = (trips.origin["edge"] != NO_EDGE) & (trips.target["edge"] != NO_EDGE)
-        usable = snapped | np.isin(trips.draw, legs.draw)
-        if trips.traced.any():
+        usable, records = snapped | np.isin(trips.draw, legs.draw), snapped & ~trips.traced
+        if len(legs.draw):
             self._legs.append(legs)
-            self.trace_count += int(usable.sum())
-            self.matched_edges += len(legs.paths.edges)
-        elif usable.any():
-            self.records.append((rows[usable], take_rows(trips, usable)))
-            self.record_count += int(usable.sum())
+        if records.any():
+            self.records.append((rows[records], take_rows(trips, records)))
+        self.trip_count += int(usable.sum())
+        self.record_count += int(records.sum())
+        self.matched_edges += len(legs.paths.edges)
         self.period_s = [
             float(trips.depart_s[usable].min(initial=self.period_s[0])),
             float(trips.depart_s[usable].max(initial=self.period_s[1])),
@@ -99,5 +104,5 @@ def gather(fleet: Fleet, reader: TripReader, workers: Workers, graph: Any, work_
                 if work_dir:
                     work_dir.keep(chunk, placed)
             reader.set_aside(chunk.row[fleet.add(chunk.row, placed)], OFF_ROAD)
-    if not fleet.record_count + fleet.trace_count:
+    if not fleet.trip_count:
         raise TripsError(f"Every trip has an end {OFF_ROAD}. Use a map that covers the trips.")

@@ -1,4 +1,4 @@
-"""From placed trips to observations. Records need routes and routes need costs, so the two are found in turn."""
+"""From placed trips to observations. Records need routes and routes need costs, so they take turns."""
 
 import itertools
 from collections import deque

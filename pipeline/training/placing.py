@@ -1,4 +1,4 @@
-"""Putting trips on the map: snapping their ends and matching their traces. No learned cost has a part in it."""
+"""Putting trips on the map: snapping ends and matching traces. No learned cost has a part in it."""
 
 from typing import NamedTuple
 
@@ -7,6 +7,7 @@ from pandas.util import hash_array
 
 from ...data.trips.kinds import Records, Traces
 from ...models.observations import Legs, make_legs
+from ...models.plannable import why_unplannable
 from ...routing.graph import RoadGraph
 from ...routing.matching.traces import Matches, match_traces
 from ...routing.paths import Paths
@@ -23,7 +24,7 @@ class Trips(NamedTuple):
     depart_s: np.ndarray
     duration_s: np.ndarray
     draw: np.ndarray  # float64 in [0, 1): a hash of the trip, which picks its sample and its fold
-    traced: np.ndarray  # bool: a trace, not a record
+    traced: np.ndarray  # bool: False for records, and for traces of which only the ends are of use
     driven: Paths  # of the traces that matched from end to end; empty for the rest
 
 
@@ -33,25 +34,25 @@ class Placed(NamedTuple):
 
 
 def place(graph: RoadGraph, chunk: Records | Traces) -> Placed:
-    traced = isinstance(chunk, Traces)
     ends = chunk.ends() if isinstance(chunk, Traces) else chunk
-    count = len(ends.row)
-    draw = draw_from(*(np.round(degrees, 5) for degrees in ends[2:6]), *map(np.round, ends[6:]))
-    driven, legs = _no_paths(count), _legs(graph, _no_paths(0), *np.empty((3, 0)))
-    if isinstance(chunk, Traces):
-        matches = match_traces(graph, chunk)
-        driven, legs = _whole_paths(matches, count), _cut_into_legs(graph, matches, draw)
     origin, target = graph.snap(ends.origin_lat, ends.origin_lon), graph.snap(ends.dest_lat, ends.dest_lon)
-    return Placed(
-        Trips(origin, target, ends.depart_s, ends.duration_s, draw, np.full(count, traced), driven), legs
+    draw = draw_from(*(np.round(degrees, 5) for degrees in ends[2:6]), *map(np.round, ends[6:]))
+    trips = Trips(
+        origin, target, ends.depart_s, ends.duration_s, draw, np.zeros(len(draw), bool), _no_paths(len(draw))
     )
+    if isinstance(chunk, Records):
+        return Placed(trips, _legs(graph, _no_paths(0), *np.empty((3, 0))))
+    matches = match_traces(graph, chunk)
+    legs = _cut_into_legs(graph, matches, draw)
+    traced = np.isin(draw, legs.draw) | (why_unplannable(origin, target, ends.duration_s) != "")
+    return Placed(trips._replace(traced=traced, driven=_whole_paths(matches, len(draw))), legs)
 
 
 def draw_from(*columns: np.ndarray) -> np.ndarray:
     """A random number in [0, 1) for each row, which depends on nothing but the row's values."""
     hashes = np.zeros(1, np.uint64)
     for column in columns:
-        hashes = hash_array(hashes ^ hash_array(column))
+        hashes = hash_array(hashes ^ hash_array(column))  # pyright: ignore[reportCallIssue]
     return (hashes >> 11) / 2.0**53
 
 

@@ -121,6 +121,28 @@ def test_a_few_trips_on_five_roads_are_enough(count, tmp_path):
         assert route.drive_s == pytest.approx(90, rel=0.05)
 
 
+def test_traces_too_sparse_to_match_count_as_records():
+    (start, end), times = (
+        (point(planted.town(), letter) for letter in "AE"),
+        ["2027-02-02 12:00", "2027-02-02 12:15"],
+    )
+    fixes = pd.DataFrame([start, end], columns=["lat", "lon"]).assign(trip_id=1, time=times)
+    assert train(planted.town(), fixes).route(start, end, depart=times[0]).drive_s == pytest.approx(
+        900, rel=0.05
+    )
+
+
+def test_traces_that_only_pass_through_the_map_give_costs():
+    _, lon, lat, _ = planted.town().bounds
+    steps = np.arange(-20, 50)
+    times = pd.to_datetime(planted.MONDAY_S + 20 * steps, unit="s")
+    model = train(
+        planted.town(), pd.DataFrame({"trip_id": 1, "lat": lat, "lon": lon + steps / 1000, "time": times})
+    )
+    route = model.route((lat, lon), (lat, lon + 0.01), depart="mon 00:00")
+    assert route.eta_low_s < route.eta_s == pytest.approx(200, rel=0.15)
+
+
 def test_one_day_of_trips_serves_the_other_six():
     ratio = ratios(train(planted.town(), planted.records(3000, first_day=1, days=1)))
     assert ratio.median() == pytest.approx(1, abs=0.05)
@@ -129,7 +151,8 @@ def test_one_day_of_trips_serves_the_other_six():
 
 def test_with_a_half_life_costs_and_etas_follow_the_recent_trips():
     old, recent = planted.records(3000, days=56), planted.records(700, first_day=56, days=14, seed=1)
-    table = pd.concat([old.assign(duration_s=1.6 * old.duration_s), recent])
+    wrong_clock = planted.records(1, first_day=700)
+    table = pd.concat([old.assign(duration_s=1.6 * old.duration_s), recent, wrong_clock])
     plain, recent_first = (train(planted.town(), table, half_life_days=days) for days in (None, 4))
     true_s = planted.truth().edge_seconds("wed 14:00")
     assert np.median(plain.edge_seconds("wed 14:00") / true_s) > 1.3
