@@ -1,6 +1,7 @@
 """The real OSRM and Valhalla, built for a map and asked as their own Python bindings intend."""
 
 import json
+import os
 import subprocess
 import sys
 import time
@@ -15,7 +16,10 @@ _BIN = Path(sys.executable).parent
 
 
 def run(*command: object) -> str:
-    return subprocess.run(list(map(str, command)), check=True, capture_output=True, text=True).stdout
+    environment = os.environ | {"PATH": f"{_BIN}{os.pathsep}{os.environ['PATH']}"}  # Valhalla's tools need it
+    return subprocess.check_output(
+        list(map(str, command)), stderr=subprocess.PIPE, text=True, env=environment
+    )
 
 
 class Osrm:

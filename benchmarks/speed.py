@@ -28,7 +28,7 @@ ROADCLOCK = Path(sys.executable).parent / "roadclock"
 
 def ask(model: Model, origin: tuple, dest: tuple, depart: object, algorithm: str = "auto") -> object:
     route = model.route(origin, dest, depart=depart, algorithm=algorithm)
-    return route.eta_s, route.coordinates
+    return route.eta_s, route.line
 
 
 def routes() -> Table:
@@ -57,6 +57,9 @@ def _route_times(city: City) -> dict[str, np.ndarray]:
     seconds_each(city.valhalla.route, queries[-100:])
     return {
         "roadclock": np.concatenate(ours),
+        "roadclock, with the line as a list of tuples": seconds_each(
+            lambda origin, dest, depart: model.route(origin, dest, depart=depart).coordinates, queries
+        ),
         "roadclock, first 10,000 after `load`": seconds_each(partial(ask, load(city.model_file)), queries),
         "roadclock, `astar`": seconds_each(partial(ask, model, algorithm="astar"), queries[:500]),
         "roadclock, `ucs`": seconds_each(partial(ask, model, algorithm="ucs"), queries[:500]),

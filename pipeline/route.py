@@ -89,12 +89,10 @@ class Route:
     @cached_property
     def line(self) -> tuple[np.ndarray, ...]:
         """Arrays of the line's latitudes, longitudes and OSM ids."""
-        first, *rest = (
-            line_of(self.graph.network.shapes, leg.edges, leg.start, leg.end) for leg in self.legs
-        )
-        if not rest:
-            return first
-        return tuple(np.concatenate([first[i], *(line[i][1:] for line in rest)]) for i in range(3))
+        lines = [line_of(self.graph.network.shapes, leg.edges, leg.start, leg.end) for leg in self.legs]
+        if len(lines) == 1:
+            return lines[0]
+        return tuple(np.concatenate([lines[0][i][:1], *(line[i][1:] for line in lines)]) for i in range(3))
 
     @property
     def steps(self) -> list[Step]:

@@ -16,7 +16,7 @@ from ..data.clock import HOUR_S
 from ..data.compiled import inlined
 from ..data.network import RoadNetwork
 from .hierarchy import FAR_MS
-from .profiles import KNOTS, Costs
+from .profiles import KNOTS, Costs, split_time
 from .turns import Turns
 
 WINDOW_HOURS = (1, 2, 3, 6, KNOTS)
@@ -92,17 +92,15 @@ def progress_table(tempo: np.ndarray) -> np.ndarray:
 @inlined
 def progress_s(table: np.ndarray, week_s: float) -> float:
     """The integral of the tempo up to a finite moment, which may lie in a later week."""
-    hours = week_s * (1.0 / HOUR_S)
-    whole = np.uint64(hours)
-    weeks, hour, share = whole // np.uint64(KNOTS), whole % np.uint64(KNOTS), hours - whole
+    weeks, hour, share = split_time(week_s)
     return weeks * table[KNOTS, 0] + table[hour, 0] + share * (table[hour, 1] + share * table[hour, 2])
 
 
 @inlined
-def window_for(week_s: float, duration_s: float) -> int:
+def window_for(table: np.ndarray, week_s: float, trip_progress_s: float) -> int:
     """Index into WINDOW_HOURS of the shortest window that holds a trip."""
-    hours = (week_s % HOUR_S + duration_s) / HOUR_S
-    length = 0
-    while length < len(WINDOW_HOURS) - 1 and WINDOW_HOURS[length] < hours:
-        length += 1
-    return length
+    hour, reached_s = week_s // HOUR_S, progress_s(table, week_s) + trip_progress_s
+    for length in range(len(WINDOW_HOURS) - 1):
+        if reached_s <= progress_s(table, (hour + WINDOW_HOURS[length]) * HOUR_S):
+            return length
+    return len(WINDOW_HOURS) - 1

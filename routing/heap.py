@@ -21,6 +21,7 @@ def new_heap(states: int) -> Heap:
 
 @inlined
 def _place(heap: Heap, slot: Index, state: Index, key: Any) -> None:
+    slot, state = np.uint32(slot), np.uint32(state)
     heap.key[slot], heap.state[slot], heap.slot[state] = key, state, slot
 
 
@@ -31,11 +32,11 @@ def push(heap: Heap, size: int, state: Index, key: float) -> int:
     if slot == ABSENT:
         slot, size = size, size + 1
     while slot > 0:
-        parent = (slot - 1) >> 2
+        parent = np.uint32((slot - 1) >> 2)
         if heap.key[parent] <= key:
             break
         _place(heap, slot, heap.state[parent], heap.key[parent])
-        slot = parent
+        slot = np.int64(parent)
     _place(heap, slot, state, key)
     return size
 
@@ -43,21 +44,23 @@ def push(heap: Heap, size: int, state: Index, key: float) -> int:
 @inlined
 def pop(heap: Heap, size: int) -> int:
     """Remove the state in slot 0. Returns the new size."""
-    size -= 1
+    size, keys = size - 1, heap.key
     heap.slot[heap.state[0]] = ABSENT
-    state, key = heap.state[size], heap.key[size]
-    heap.key[size] = np.inf
+    state, key = heap.state[size], keys[size]
+    keys[size] = np.inf
     if size == 0:
         return size
-    slot, child = 0, 1
-    while child < size:
-        left = child + (heap.key[child + 1] < heap.key[child])
-        right = child + 2 + (heap.key[child + 3] < heap.key[child + 2])
-        child = left + (right - left) * (heap.key[right] < heap.key[left])
-        if heap.key[child] >= key:
+    slot = 0
+    while 4 * slot + 1 < size:
+        # The least of four children, without a branch to mispredict.
+        a, b = keys[np.uint32(4 * slot + 1)], keys[np.uint32(4 * slot + 2)]
+        c, d = keys[np.uint32(4 * slot + 3)], keys[np.uint32(4 * slot + 4)]
+        left, right, least = 1 + (b < a), 3 + (d < c), min(min(a, b), min(c, d))
+        child = 4 * slot + left + (right - left) * (min(c, d) < min(a, b))
+        if least >= key:
             break
-        _place(heap, slot, heap.state[child], heap.key[child])
-        slot, child = child, 4 * child + 1
+        _place(heap, slot, heap.state[np.uint32(child)], least)
+        slot = child
     _place(heap, slot, state, key)
     return size
 

@@ -55,21 +55,18 @@ def forget(potentials: Potentials) -> None:
 
 
 @inlined
-def descend_to(guide: Guide, potentials: Potentials, junction: Index, rest_ms: int) -> None:
-    """Note, for each ancestor of a junction that lies `rest_ms` before the target, the way down."""
-    first, descent_ms, rank = (
-        guide.first[potentials.state[REGIME], DESCEND],
-        potentials.descent_ms,
-        guide.rank[junction],
-    )
-    descent_ms[rank] = min(descent_ms[rank], rest_ms)
+def descend_to(guide: Guide, potentials: Potentials, lowest: Index) -> None:
+    """Pass `descent_ms` up from a rank to all its ancestors, and settle their potentials."""
+    first, descent_ms, rank = guide.first[potentials.state[REGIME], DESCEND], potentials.descent_ms, lowest
     while rank != ROOT:
-        here_ms = descent_ms[rank]
+        low = np.uint32(rank)
+        here_ms = descent_ms[low]
         if here_ms < FAR_MS:
-            for link in range(first[rank], first[rank + 1]):
+            for link in range(first[low], first[low + np.uint32(1)]):
                 above = np.uint32(guide.links[link, 0])
                 descent_ms[above] = min(descent_ms[above], here_ms + guide.links[link, 1])
-        rank = guide.parent[rank]
+        rank = guide.parent[low]
+    _climb_from(guide, potentials, np.int32(lowest))
 
 
 @inlined

@@ -31,14 +31,21 @@ def _knot_s(costs: Costs, edge: Index, hour: int) -> float:
 
 
 @inlined
+def split_time(week_s: float) -> tuple[int, Index, float]:
+    """Whole weeks, the hour of the week, and the share of that hour, for a moment that is not negative."""
+    hours = week_s * (1.0 / HOUR_S)
+    whole = int(hours)
+    if 0 <= whole < KNOTS:  # nearly always, and much quicker than dividing
+        return 0, np.uint8(whole), hours - np.floor(hours)
+    return whole // KNOTS, np.uint8(whole % KNOTS), hours - np.floor(hours)
+
+
+@inlined
 def travel_s(costs: Costs, edge: Index, week_s: float) -> float:
     """Time to drive an edge, entering at a moment of the week that is not negative."""
-    hours = week_s * (1.0 / HOUR_S)
-    hour = np.uint64(hours)
-    this = hour % np.uint64(KNOTS)
-    following = np.uint64(0) if this == KNOTS - 1 else this + np.uint64(1)
-    level = np.float64(costs.levels[this, edge])
-    level += (hours - hour) * (costs.levels[following, edge] - level)
+    _, hour, share = split_time(week_s)
+    level = np.float64(costs.levels[hour, edge])
+    level += share * (costs.levels[np.uint8(0 if hour == KNOTS - 1 else hour + 1), edge] - level)
     return costs.low_s[edge] + costs.step_s[edge] * level
 
 

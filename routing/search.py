@@ -207,24 +207,30 @@ def find_route(
     potentials, hour = work.potentials, int(week_s / HOUR_S) % KNOTS
     set_targets(goals, streets.edges, target)
     potentials.target[0], potentials.target[1] = target[0]["lat"], target[0]["lon"]
-    work.counts[SETTLED], duration_s = 0, _SHORT_TRIP_S
+    work.counts[SETTLED], table = 0, guide.progress
+    window = window_for(table, week_s, _SHORT_TRIP_S)
     while True:
-        window = window_for(week_s, duration_s)
         forget(potentials)
         if guide.kind == HIERARCHY:
             potentials.state[REGIME] = regime = guide.regime[window, hour]
             if not guide.ready[regime]:
                 return regime
-            tempo = guide.progress[hour, 1] / HOUR_S
-            duration_s = _OVER_BOUND * _aim(streets, costs, guide, potentials, goals, origin) / tempo
-            if window_for(week_s, duration_s) > window:
+            needed = window_for(
+                table, week_s, _OVER_BOUND * _aim(streets, costs, guide, potentials, goals, origin)
+            )
+            if needed > window:
+                window = needed
                 continue
         depart_from(streets, costs, work, goals, origin, week_s)
         search(streets.turns, streets.junctions, costs, guide, work, goals, week_s, np.inf, FORWARD)
-        # The best route takes no longer than the one found, so a window that holds that one holds both.
-        duration_s = goals.arrivals[0]["seconds"]
-        if guide.kind != HIERARCHY or duration_s == np.inf or window_for(week_s, duration_s) <= window:
+        seconds = goals.arrivals[0]["seconds"]
+        if guide.kind != HIERARCHY or seconds == np.inf:
             return READY
+        # The best route takes no longer than the one found, so a window that holds that one holds both.
+        needed = window_for(table, week_s, progress_s(table, week_s + seconds) - progress_s(table, week_s))
+        if needed <= window:
+            return READY
+        window = needed
 
 
 @inlined
@@ -232,20 +238,17 @@ def _aim(
     streets: Streets, costs: Costs, guide: Guide, potentials: Potentials, goals: Goals, origin: Record
 ) -> float:
     """Point the hierarchy's potentials at the doors. Returns about the least progress that the trip takes."""
+    lowest = len(guide.rank)
     for door in goals.doors:
         if door["junction"] != NONE:
-            rest_s = door["fraction"] * min(costs.low_s[door["edge"]], HOUR_S) * guide.slowest_tempo
-            descend_to(guide, potentials, door["junction"], int(1000 * rest_s))
-    # Asking at the doors as well puts all their ancestors on the list to forget.
-    left_ms = 0
-    for junction in (
-        goals.doors[0]["junction"],
-        goals.doors[1]["junction"],
-        streets.edges.head[origin["edge"]],
-    ):
-        if junction != NONE:
-            left_ms = potential_ms(guide, potentials, streets.junctions, junction)
-    return left_ms / 1000
+            rank = guide.rank[door["junction"]]
+            rest_ms = 1000 * door["fraction"] * min(costs.low_s[door["edge"]], HOUR_S) * guide.slowest_tempo
+            potentials.descent_ms[rank], lowest = (
+                min(potentials.descent_ms[rank], int(rest_ms)),
+                min(lowest, rank),
+            )
+    descend_to(guide, potentials, lowest)  # the doors share an edge, so the other is an ancestor of this one
+    return potential_ms(guide, potentials, streets.junctions, streets.edges.head[origin["edge"]]) / 1000
 
 
 @inlined
