@@ -83,37 +83,42 @@ def _fit(network: RoadNetwork, outcomes: Outcomes, seed: int, *, by_route: bool)
     describe_all(rows, frame, outcomes.summary, outcomes.origin, outcomes.target, week_s)
     features, keys = rows[:, :FEATURE_COUNT].copy(), rows[:, FEATURE_COUNT:].astype(np.int64)
     log_ratio = np.log(outcomes.duration_s / drive_s)
-    residual = log_ratio - (middle := np.median(log_ratio))
+    residual = log_ratio - (middle := float(np.median(log_ratio)))
 
     day = np.asarray(day_of(week_s, outcomes.depart_s), np.int64)  # pyright: ignore[reportArgumentType]
     levels, realised = _fit_day_levels(network.zone, day, residual)
     calendar = np.arange(levels.days[0], levels.days[-1] + 366 * YEARS_AHEAD)
     day_level = levels.expected(calendar).astype(np.float32)
     expected = day_level[(day - calendar[0]).clip(0)]
-
-    # Whole days are held out where there are enough, since the trips of one day err together.
-    fold = (day if len(levels.days) >= 3 * _FOLDS else np.arange(len(day))) % _FOLDS
     calibration = no_calibration()._replace(frame=frame, first_day=calendar[:1], day_level=day_level)
-    error, forests = residual - expected, []
-    if by_route and np.bincount(fold, minlength=_FOLDS).min() >= _FEWEST_FOR_TREES / _FOLDS:
-        effects, features[:, PLACE_EFFECT] = _fit_place_effects(keys, residual - realised, fold)
-        features[:, DAY_LEVEL] = realised
-        forests = _fit_factor(_Trips(features, residual - realised, drive_s, fold), seed)
-        features[:, DAY_LEVEL] = expected  # all that a query will know
-        error -= _held_out_sums(forests, features, fold)
-        spreads = _fit_spread(_Trips(features, error - np.median(error), drive_s, fold), seed)
-        calibration = calibration._replace(
-            place_effects=effects, log_spread=join_forests(spreads, 1 / _FOLDS)
-        )
-        spread = np.exp(_held_out_sums(spreads, features, fold))
-    else:
-        spread = np.ones(len(error))
+    fold, error = _folds(day), residual - expected
+    if not by_route or np.bincount(fold, minlength=_FOLDS).min() < _FEWEST_FOR_TREES / _FOLDS:
+        return _centred(calibration, middle, error, np.ones(len(error)))
 
+    effects, features[:, PLACE_EFFECT] = _fit_place_effects(keys, residual - realised, fold)
+    features[:, DAY_LEVEL] = realised
+    factors = _fit_factor(_Trips(features, residual - realised, drive_s, fold), seed)
+    features[:, DAY_LEVEL] = expected  # all that a query will know
+    error -= _held_out_sums(factors, features, fold)
+    spreads = _fit_spread(_Trips(features, error - np.median(error), drive_s, fold), seed)
+    log_factor, log_spread = join_forests(factors, 1 / _FOLDS), join_forests(spreads, 1 / _FOLDS)
+    calibration = calibration._replace(place_effects=effects, log_factor=log_factor, log_spread=log_spread)
+    return _centred(calibration, middle, error, np.exp(_held_out_sums(spreads, features, fold)))
+
+
+def _centred(calibration: Calibration, middle: float, error: np.ndarray, spread: np.ndarray) -> Calibration:
+    """Add the constant with which half of the held-out trips are late, and the quantiles of their errors."""
     shift = np.median(error)
     errors = np.r_[(error - shift) / spread, _USUAL_ERRORS / np.median(spread)]
     quantiles = np.quantile(errors, PROBABILITIES.clip(0.002, 0.998))
-    log_factor = join_forests([constant_forest((middle + shift) * _FOLDS), *forests], 1 / _FOLDS)
+    log_factor = join_forests([constant_forest(float(middle + shift)), calibration.log_factor], 1.0)
     return calibration._replace(log_factor=log_factor, quantiles=quantiles - np.median(quantiles))
+
+
+def _folds(day: np.ndarray) -> np.ndarray:
+    """Whole days are held out where there are enough, since the trips of one day err together."""
+    days, rank = np.unique(day, return_inverse=True)
+    return (days[0] + rank if len(days) >= 3 * _FOLDS else np.arange(len(day))) % _FOLDS
 
 
 def _frame(network: RoadNetwork, origins: np.ndarray) -> np.ndarray:
@@ -196,13 +201,8 @@ def _fit_spread(trips: _Trips, seed: int) -> list[Forest]:
     def grow(fold: int) -> Forest:
         seen = np.flatnonzero(trips.fold != fold)[:_MOST_FOR_A_STAGE]
         leaf, rate = max(150, len(seen) // 200), 0.2 if len(seen) > 3000 else 0.04
-        settings = {
-            "max_iter": 30,
-            "min_samples_leaf": leaf,
-            "max_features": 0.5,
-            "random_state": seed % 2**32,
-        }
-        return boost(trips.features[seen], size[seen], loss="gamma", learning_rate=rate, **settings)
+        settings = {"learning_rate": rate, "max_iter": 30, "min_samples_leaf": leaf, "max_features": 0.5}
+        return boost(trips.features[seen], size[seen], loss="gamma", random_state=seed, **settings)
 
     return [grow(fold) for fold in range(_FOLDS)]
 

@@ -18,7 +18,7 @@ from .fleet import Fleet
 from .placing import draw_from
 from .planning import Crew, in_parts, summarise
 
-FOLDS = 5
+_FOLDS = 5
 _LARGE_MAP_EDGES = 300_000
 
 
@@ -30,7 +30,7 @@ def cross_validate(
     No fold is over a fifth of all the trips, so a sample that is a small share of them needs fewer folds.
     """
     trips, network = fleet.sample, crew.graph.network
-    count = math.ceil(FOLDS * fleet.sample_share)
+    count = math.ceil(_FOLDS * fleet.sample_share)
 
     def fold_of(draw: np.ndarray) -> np.ndarray:
         return np.floor(draw / fleet.sample_share * count)
