@@ -17,7 +17,6 @@ from roadclock.pipeline.simulate import simulate
 DATA = Path(os.environ.get("ROADCLOCK_DATA", "data-folder"))
 WORK = Path(os.environ.get("ROADCLOCK_BENCH", "build/bench"))
 MONDAY = datetime(2027, 3, 1)
-SIMULATED_TRIPS = 100_000
 
 
 def seconds_of(work: Callable[[], object]) -> float:
@@ -40,6 +39,7 @@ class City:
     name: str
     map_file: Path
     real_trips: Path | None = None
+    simulated_trips: int = 100_000
 
     @cached_property
     def folder(self) -> Path:
@@ -49,7 +49,7 @@ class City:
     @cached_property
     def model_file(self) -> Path:
         if not (self.folder / "model.roadclock").exists():
-            trips = self.real_trips or simulate(self.map_file, trips=SIMULATED_TRIPS)
+            trips = self.real_trips or simulate(self.map_file, trips=self.simulated_trips)
             train(self.map_file, trips).save(self.folder / "model.roadclock")
         return self.folder / "model.roadclock"
 
@@ -87,3 +87,4 @@ MANHATTAN = City("Manhattan", DATA / "manhattan/roads.osm.pbf", DATA / "manhatta
 PORTO = City("Porto", DATA / "porto/roads.osm.pbf", DATA / "porto/train.csv.gz")
 MILAN = City("Milan", DATA / "maps/milan.osm.pbf")
 CITIES = (MANHATTAN, PORTO, MILAN)
+LARGE = City("Large", WORK / "large.osm.pbf", simulated_trips=50_000)

@@ -13,7 +13,8 @@ from pathlib import Path
 import networkx as nx
 import numpy as np
 import pandas as pd
-from cities import CITIES, MANHATTAN, MILAN, MONDAY, PORTO, WORK, City, seconds_each, seconds_of
+from cities import CITIES, LARGE, MANHATTAN, MILAN, MONDAY, PORTO, WORK, City, seconds_each, seconds_of
+from large_map import write_large_map
 from peers import run
 from threadpoolctl import threadpool_limits
 
@@ -36,10 +37,7 @@ def routes() -> Table:
     columns = [_route_times(city) for city in CITIES]
     yield ["", *(city.name for city in CITIES)]
     for name in columns[0]:
-        yield [
-            name,
-            *(f"{c[name].mean() * 1e6:,.0f} / {np.quantile(c[name], 0.99) * 1e6:,.0f}" for c in columns),
-        ]
+        yield [name, *(_spread(column[name] * 1e6) for column in columns)]
     for peer in ("OSRM, no time of day", "Valhalla"):
         yield [
             f"**Faster than {peer.split(',')[0]}**",
@@ -223,8 +221,31 @@ def one_shot() -> Table:
         ]
 
 
+def large() -> Table:
+    """A generated map of a million junctions, with simulated trips: mean and 99th percentile in ms"""
+    WORK.mkdir(parents=True, exist_ok=True)
+    if not LARGE.map_file.exists():
+        write_large_map(LARGE.map_file, 1_000_000)
+    queries = LARGE.queries(300)
+    for each in (partial(ask, LARGE.model), LARGE.valhalla.route):
+        seconds_each(each, queries[200:])
+    cold = load(LARGE.model_file)
+    times = [
+        seconds_each(each, queries[:200])
+        for each in (partial(ask, LARGE.model), partial(ask, cold), LARGE.valhalla.route)
+    ]
+    yield ["", "roadclock", "roadclock, first 200 after `load`", "Valhalla", "Faster"]
+    yield ["Route", *(_spread(each * 1e3) for each in times), f"**{times[2].mean() / times[0].mean():.0f}×**"]
+
+
+def _spread(times: np.ndarray) -> str:
+    return f"{times.mean():,.{int(times.mean() < 20)}f} / {np.quantile(times, 0.99):,.0f}"
+
+
 def main() -> None:
-    sections = {each.__name__: each for each in (routes, agreement, predict, matrices, training, one_shot)}
+    sections = {
+        each.__name__: each for each in (routes, agreement, predict, matrices, training, one_shot, large)
+    }
     for name in sys.argv[1:] or sections:
         header, *rows = sections[name]()
         print(f"\n{sections[name].__doc__}:\n")

@@ -1,5 +1,6 @@
 """The `roadclock` program: its commands, and how it fails."""
 
+import gc
 import logging
 import os
 import sys
@@ -55,6 +56,7 @@ def _program(
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # collecting garbage while Numba loads is a tenth of a one-shot command
     logging.basicConfig(format="%(message)s")
     sys.stdout.reconfigure(errors="replace")  # pyright: ignore[reportAttributeAccessIssue]
     try:

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from datetime import datetime
 
 _CONTROLS = dict.fromkeys([*range(32), *range(127, 160)], " ")
-_LOG_EVERY_S = 30
+_FIRST_LOG_S, _LOG_EVERY_S = 2, 30
 
 
 def say(line: str = "") -> None:
@@ -84,12 +84,9 @@ def show_progress(steps: Iterable[Any], description: str, total: int | None) -> 
 
         yield from track(steps, description, total, console=Console(stderr=True), transient=True)
     else:
-        print(f"{description}...", file=sys.stderr, flush=True)
-        logged = time.monotonic()
+        due = time.monotonic() + _FIRST_LOG_S
         for done, step in enumerate(steps, 1):
             yield step
-            if time.monotonic() - logged > _LOG_EVERY_S:
-                logged = time.monotonic()
-                print(
-                    f"{description}: {done:,}{f' of {total:,}' if total else ''}", file=sys.stderr, flush=True
-                )
+            if time.monotonic() > due:
+                due, of_total = time.monotonic() + _LOG_EVERY_S, f" of {total:,}" if total else ""
+                print(f"{description}: part {done:,}{of_total}", file=sys.stderr, flush=True)
