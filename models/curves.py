@@ -46,6 +46,14 @@ def bending_sd() -> np.ndarray:
     return sd
 
 
+def with_usual_weekend(curves: np.ndarray) -> np.ndarray:
+    """For trips that show no weekend: it has no morning rush, and a part of a weekday's later slowness."""
+    weekday = curves[: 5 * 24].reshape(5, 24, CURVES).mean(axis=0)
+    share = np.interp(np.arange(24), [4, 8, 13, 18, 23], [1.0, 0.1, 0.55, 0.6, 1.0])[:, None]
+    weekend = weekday[4] + share * (weekday - weekday[4])
+    return np.vstack([curves[: 5 * 24], weekend, weekend]).astype(curves.dtype)
+
+
 def curves_at(curves: np.ndarray, week_s: np.ndarray) -> np.ndarray:
     """Moment by curve, linear between the hours."""
     hour, share = np.divmod(week_s[:, None] / HOUR_S, 1)

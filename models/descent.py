@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..data.clock import DAY_S, HOUR_S
 from ..data.errors import InputError
-from .curves import CITY, CONSTANT, CURVES, bending_basis, bending_sd, starting_curves
+from .curves import CITY, CONSTANT, CURVES, bending_basis, bending_sd, starting_curves, with_usual_weekend
 from .effects import USUAL_TURN_S, effects_of, least_s, prior_s
 from .gradient import Noise, Slice, Terms, adam_step, add_effects, add_slopes, spread_slopes
 from .observations import Legs, Observations
@@ -30,6 +31,7 @@ class _Census(NamedTuple):
     day_legs: np.ndarray
     day_weight: np.ndarray  # that of each day's heaviest leg
     pace: float  # the median leg's time over its prior
+    shows_weekend: bool  # some leg began from Saturday's dawn to Sunday's end
 
 
 class _Unknowns:
@@ -96,7 +98,8 @@ class Descent:
             self._log_turns.descend(slope.turn_s * terms.turn_s, rate / 2, step)
             if step < steps / 4:  # later, residuals shrink by overfitting, and following them would add to it
                 _follow_residuals(noise)
-        return self._terms(base)
+        terms = self._terms(base)
+        return terms if census.shows_weekend else terms._replace(curves=with_usual_weekend(terms.curves))
 
     def loadings_everywhere(self) -> np.ndarray:
         loadings = self._base_loadings(np.arange(len(self.least_s)))
@@ -138,16 +141,19 @@ class Descent:
 
 def _take_census(observations: Observations, guess_s: np.ndarray) -> _Census:
     driven, entries, paces, by_day = np.zeros(len(guess_s), bool), 0, [], []
+    latest_s = 0.0
     for legs in observations:
         driven[legs.paths.edges], entries = True, entries + len(legs.paths.edges)
         expected_s = _along(legs, guess_s) + legs.turns @ USUAL_TURN_S
         paces.append(np.median((legs.duration_s + 1) / (expected_s + 1)))
+        latest_s = max(latest_s, legs.week_s.max())
         by_day.append(_tally(legs.day, np.ones(len(legs.day)), legs.weight))
     if not paces:
         raise InputError("There are no observations to learn from.")
     days, counts, weights = _tally(*map(np.concatenate, zip(*by_day, strict=True)))
+    pace, shows_weekend = float(np.mean(paces)), latest_s > 5 * DAY_S + 6 * HOUR_S
     return _Census(
-        int(counts.sum()), entries, np.flatnonzero(driven), days, counts, weights, float(np.mean(paces))
+        int(counts.sum()), entries, np.flatnonzero(driven), days, counts, weights, pace, shows_weekend
     )
 
 

@@ -144,9 +144,12 @@ def test_traces_that_only_pass_through_the_map_give_costs():
 
 
 def test_one_day_of_trips_serves_the_other_six():
-    ratio = ratios(train(planted.town(), planted.records(3000, first_day=1, days=1)))
+    model = train(planted.town(), planted.records(3000, first_day=1, days=1))
+    ratio = ratios(model)
     assert ratio.median() == pytest.approx(1, abs=0.05)
     assert 0.5 < ratio.min() <= ratio.max() < 2.2
+    night, rush, sunday = (model.edge_seconds(at).sum() for at in ("wed 04:00", "wed 08:00", "sun 08:00"))
+    assert sunday - night < (rush - night) / 4
 
 
 def test_with_a_half_life_costs_and_etas_follow_the_recent_trips():
