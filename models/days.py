@@ -4,6 +4,7 @@ import functools
 import warnings
 from collections.abc import Sequence
 from importlib.resources import files
+from typing import Any
 
 import holidays
 import numpy as np
@@ -84,7 +85,7 @@ class DayLevels:
         )
         return np.where(on > 0, on, -before - after), rest
 
-    def _factor(self, scales: np.ndarray, noise: np.ndarray) -> tuple[np.ndarray, bool]:
+    def _factor(self, scales: np.ndarray, noise: np.ndarray) -> tuple[np.ndarray, Any]:
         return cho_factor(
             np.tensordot(scales, self._parts, 1) + np.diag(noise + self._shocks), check_finite=False
         )

@@ -74,13 +74,13 @@ class Route:
     graph: RoadGraph = field(repr=False)
     calibration: Calibration = field(repr=False)
 
-    @property
+    @cached_property
     def coordinates(self) -> list[Point]:
         """The line as (lat, lon) pairs."""
         lat, lon, _ = self.line
         return list(zip(lat.tolist(), lon.tolist(), strict=True))
 
-    @property
+    @cached_property
     def nodes(self) -> list[int]:
         """The OSM ids of the nodes passed."""
         osm_id = self.line[2]

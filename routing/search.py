@@ -207,19 +207,17 @@ def find_route(
     potentials, hour = work.potentials, int(week_s / HOUR_S) % KNOTS
     set_targets(goals, streets.edges, target)
     potentials.target[0], potentials.target[1] = target[0]["lat"], target[0]["lon"]
-    work.counts[SETTLED], table = 0, guide.progress
+    work.counts[SETTLED], table, regimes = 0, guide.progress, guide.regime[:, hour]
     window = window_for(table, week_s, _SHORT_TRIP_S)
     while True:
         forget(potentials)
+        potentials.state[REGIME] = regime = regimes[window]
         if guide.kind == HIERARCHY:
-            potentials.state[REGIME] = regime = guide.regime[window, hour]
             if not guide.ready[regime]:
                 return regime
-            needed = window_for(
-                table, week_s, _OVER_BOUND * _aim(streets, costs, guide, potentials, goals, origin)
-            )
-            if needed > window:
-                window = needed
+            likely_s = _OVER_BOUND * _aim(streets, costs, guide, potentials, goals, origin)
+            window = max(window, window_for(table, week_s, likely_s))
+            if regimes[window] != regime:
                 continue
         depart_from(streets, costs, work, goals, origin, week_s)
         search(streets.turns, streets.junctions, costs, guide, work, goals, week_s, np.inf, FORWARD)
@@ -227,10 +225,10 @@ def find_route(
         if guide.kind != HIERARCHY or seconds == np.inf:
             return READY
         # The best route takes no longer than the one found, so a window that holds that one holds both.
-        needed = window_for(table, week_s, progress_s(table, week_s + seconds) - progress_s(table, week_s))
-        if needed <= window:
+        found_s = progress_s(table, week_s + seconds) - progress_s(table, week_s)
+        window = max(window, window_for(table, week_s, found_s))
+        if regimes[window] == regime:
             return READY
-        window = needed
 
 
 @inlined
@@ -243,10 +241,8 @@ def _aim(
         if door["junction"] != NONE:
             rank = guide.rank[door["junction"]]
             rest_ms = 1000 * door["fraction"] * min(costs.low_s[door["edge"]], HOUR_S) * guide.slowest_tempo
-            potentials.descent_ms[rank], lowest = (
-                min(potentials.descent_ms[rank], int(rest_ms)),
-                min(lowest, rank),
-            )
+            potentials.descent_ms[rank] = min(potentials.descent_ms[rank], int(rest_ms))
+            lowest = min(lowest, rank)
     descend_to(guide, potentials, lowest)  # the doors share an edge, so the other is an ancestor of this one
     return potential_ms(guide, potentials, streets.junctions, streets.edges.head[origin["edge"]]) / 1000
 

@@ -29,7 +29,7 @@ def examples(page):
     )
 
 
-@pytest.mark.parametrize("page", filter(examples, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
 def test_examples_run(page, demo_folder, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(demo_folder, tmp_path / "demo"))
     names = {"__name__": "example"}

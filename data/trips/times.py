@@ -209,7 +209,9 @@ class _Dates:
         month = np.where(mdy, self._a, self._b)
         day = np.where(ymd, self._c, np.where(mdy, self._b, self._a))
         months = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
-        start, end = (m.astype("datetime64[D]").astype(np.int64) for m in (months, months + 1))
+        start, end = (
+            m.astype("datetime64[D]").astype(np.int64) for m in (months, months + np.timedelta64(1, "M"))
+        )
         valid = (month >= 1) & (month <= 12) & (day >= 1) & (day <= end - start)
         return np.where(valid, start + day - 1, np.nan)
 

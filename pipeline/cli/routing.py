@@ -15,6 +15,7 @@ from .printing import distance, duration, moment, say, say_json, say_table
 if TYPE_CHECKING:
     from ..route import Route
 
+_LARGE_MAP_EDGES = 300_000  # beyond this, weighing the hierarchy for one search takes far longer than A*
 _SEARCHES = {"ucs": "uniform cost", "astar": "A*, haversine", "auto": "A*, hierarchy (default)"}
 
 
@@ -48,6 +49,8 @@ def route(
     check_outputs([geojson, gpx, picture], [model_file, *area_files(close_areas)])
     ends, stops = (parse_point(origin), parse_point(dest)), [_parse_stop(text) for text in via or ()]
     model = open_model(model_file, avoid, close_ways, close_areas)
+    if algorithm == "auto" and not (arrive or alternatives) and model.network.edge_count > _LARGE_MAP_EDGES:
+        algorithm = "astar"
     trip = {"via": stops, "prefer": "shortest" if shortest else "fastest"}
     best = model.route(
         *ends, depart=depart, arrive=arrive, confidence=confidence, algorithm=algorithm, **trip

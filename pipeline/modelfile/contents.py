@@ -1,10 +1,10 @@
 """Saving and loading a model: which arrays a file holds, and under which names."""
 
-from collections.abc import Iterator
-from typing import Any, NamedTuple, get_type_hints
+from typing import NamedTuple
 
 import numpy as np
 
+from ...data.arrays import assemble, flatten
 from ...data.files import StrPath
 from ...data.network import Bans, Edges, Junctions, RoadNetwork, Shapes
 from ...data.snap import Grid
@@ -21,7 +21,7 @@ from .container import damaged, read_container, write_container
 
 
 class Contents(NamedTuple):
-    """Each array is stored under its dotted path, such as "edges.tail"."""
+    """All the arrays of a model. Their names and meanings are the format."""
 
     junctions: Junctions
     edges: Edges
@@ -53,14 +53,14 @@ def save(model: Model, path: StrPath) -> None:
         "has_osm_nodes": network.has_osm_nodes,
         "names": network.names,
     }
-    write_container(path, header, dict(_flatten(contents, "")))
+    write_container(path, header, flatten(contents))
 
 
 def load(path: StrPath) -> Model:
     """Open a model file. It is mapped into memory, so replace it only by renaming, as `save` does."""
     header, arrays = read_container(path)
     try:
-        read: Contents = _assemble(Contents, "", arrays)
+        read: Contents = assemble(Contents, arrays)
         fault = first_fault(header, arrays, (read.planned, read.driven))
     except (LookupError, AttributeError, TypeError, ValueError, OSError) as error:
         raise damaged(path, f"a part is missing or misshapen ({error})") from None
@@ -70,21 +70,4 @@ def load(path: StrPath) -> Model:
     graph = RoadGraph(network, read.grid, read.corners, read.turns, read.connected, read.hierarchy)
     return Model(
         Router(graph, read.costs, read.bounds), read.planned, read.driven, read.trips_by_edge, header["facts"]
-    )
-
-
-def _flatten(group: Any, prefix: str) -> Iterator[tuple[str, np.ndarray]]:
-    for name, value in group._asdict().items():
-        if isinstance(value, np.ndarray):
-            yield prefix + name, value
-        else:
-            yield from _flatten(value, f"{prefix}{name}.")
-
-
-def _assemble(group: Any, prefix: str, arrays: dict[str, np.ndarray]) -> Any:
-    return group(
-        *(
-            arrays[prefix + name] if kind is np.ndarray else _assemble(kind, f"{prefix}{name}.", arrays)
-            for name, kind in get_type_hints(group).items()
-        )
     )

@@ -4,11 +4,11 @@ import zipfile
 from collections.abc import Iterable, Iterator
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, get_type_hints
 
 import numpy as np
 import xxhash
 
+from ...data.arrays import assemble, flatten
 from ...data.clock import DAY_S, Clock
 from ...data.errors import InputError
 from ...data.files import StrPath, atomic_path
@@ -40,13 +40,13 @@ class WorkDir:
         """What was kept for these trips, unless it is missing or damaged."""
         try:
             with self._path(chunk).open("rb") as file, np.load(file) as saved:
-                return _assemble(Placed, iter([saved[name] for name in saved.files]))
-        except (OSError, ValueError, EOFError, StopIteration, zipfile.BadZipFile):
+                return assemble(Placed, saved)
+        except (OSError, ValueError, EOFError, KeyError, zipfile.BadZipFile):
             return None
 
     def keep(self, chunk: Records | Traces, placed: Placed) -> None:
         with atomic_path(self._path(chunk)) as scratch:
-            np.savez(scratch, *_flatten(placed))
+            np.savez(scratch, **flatten(placed))
 
     def _path(self, chunk: Records | Traces) -> Path:
         return self._folder / f"{_digest(type(chunk).__name__, chunk[2:])}.npz"  # ids and rows play no part
@@ -58,12 +58,3 @@ def _digest(label: str, arrays: Iterable[np.ndarray]) -> str:
         digest.update(f"{array.dtype}{array.shape}".encode())
         digest.update(array.tobytes())
     return digest.hexdigest()
-
-
-def _flatten(group: tuple[Any, ...]) -> list[np.ndarray]:
-    return [array for part in group for array in (_flatten(part) if isinstance(part, tuple) else [part])]
-
-
-def _assemble(group: Any, arrays: Iterator[np.ndarray]) -> Any:
-    kinds = get_type_hints(group).values()
-    return group(*[next(arrays) if kind is np.ndarray else _assemble(kind, arrays) for kind in kinds])

@@ -21,7 +21,7 @@ def at(village, names):
 def test_the_duration_is_the_eta(town, places):
     expected = town.model.route(*places[:2], depart=WHEN)
     (route,) = town.ask("route", places[:2])["routes"]
-    assert abs(expected.eta_s - expected.drive_s) > 1
+    assert expected.eta_s != pytest.approx(expected.drive_s, abs=0.11)  # so the reply tells them apart
     for key, value in {
         "duration": expected.eta_s,
         "distance": expected.distance_m,

@@ -1,0 +1,24 @@
+"""Nested NamedTuples of arrays, taken apart for a file and put together again."""
+
+from collections.abc import Mapping
+from typing import Any, get_type_hints
+
+import numpy as np
+
+
+def flatten(group: Any, prefix: str = "") -> dict[str, Any]:
+    """Each array under its dotted path, such as "edges.tail"."""
+    arrays = {}
+    for name, value in group._asdict().items():
+        arrays |= (
+            {prefix + name: value} if isinstance(value, np.ndarray) else flatten(value, f"{prefix}{name}.")
+        )
+    return arrays
+
+
+def assemble(group_type: Any, arrays: Mapping[str, np.ndarray], prefix: str = "") -> Any:
+    """The inverse of `flatten`. A missing array is a KeyError."""
+    return group_type._make(
+        arrays[prefix + name] if kind is np.ndarray else assemble(kind, arrays, f"{prefix}{name}.")
+        for name, kind in get_type_hints(group_type).items()
+    )
