@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+from large_map import write_large_map
 from peers import Osrm, Valhalla
 
 from roadclock.pipeline import Model, load, train
@@ -49,6 +50,8 @@ class City:
     @cached_property
     def model_file(self) -> Path:
         if not (self.folder / "model.roadclock").exists():
+            if self is LARGE:
+                write_large_map(self.map_file, 1_000_000)
             trips = self.real_trips or simulate(self.map_file, trips=self.simulated_trips)
             train(self.map_file, trips).save(self.folder / "model.roadclock")
         return self.folder / "model.roadclock"

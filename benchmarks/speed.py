@@ -14,7 +14,6 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 from cities import CITIES, LARGE, MANHATTAN, MILAN, MONDAY, PORTO, WORK, City, seconds_each, seconds_of
-from large_map import write_large_map
 from peers import run
 from threadpoolctl import threadpool_limits
 
@@ -223,9 +222,6 @@ def one_shot() -> Table:
 
 def large() -> Table:
     """A generated map of a million junctions, with simulated trips: mean and 99th percentile in ms"""
-    WORK.mkdir(parents=True, exist_ok=True)
-    if not LARGE.map_file.exists():
-        write_large_map(LARGE.map_file, 1_000_000)
     queries = LARGE.queries(300)
     for each in (partial(ask, LARGE.model), LARGE.valhalla.route):
         seconds_each(each, queries[200:])
@@ -238,13 +234,32 @@ def large() -> Table:
     yield ["Route", *(_spread(each * 1e3) for each in times), f"**{times[2].mean() / times[0].mean():.0f}×**"]
 
 
+def questions() -> Table:
+    """The other questions, in ms: median over five random trips at a weekday's peak"""
+    yield ["", *(city.name for city in (PORTO, MILAN, LARGE))]
+    asks = {
+        "Arrive by": lambda model, a, b: model.route(a, b, arrive=PEAK),
+        "Route and three alternatives": lambda model, a, b: model.alternatives(
+            model.route(a, b, depart=PEAK)
+        ),
+        "Shortest route": lambda model, a, b: model.route(a, b, depart=PEAK, prefer="shortest"),
+        "Departures, 19 over three hours": lambda model, a, b: model.departures(a, b, start=PEAK),
+        "Isochrone, 5, 10 and 15 minutes": lambda model, a, b: model.isochrone(a, [5, 10, 15], depart=PEAK),
+        "The same, towards the point": lambda model, a, b: model.isochrone(a, [5, 10, 15], arrive=PEAK),
+    }
+    for name, each in asks.items():
+        trips = ([(city.model, *query[:2]) for query in city.queries(5)] for city in (PORTO, MILAN, LARGE))
+        yield [name, *(f"{np.median(seconds_each(each, city_trips)) * 1e3:,.1f}" for city_trips in trips)]
+
+
 def _spread(times: np.ndarray) -> str:
     return f"{times.mean():,.{int(times.mean() < 20)}f} / {np.quantile(times, 0.99):,.0f}"
 
 
 def main() -> None:
     sections = {
-        each.__name__: each for each in (routes, agreement, predict, matrices, training, one_shot, large)
+        each.__name__: each
+        for each in (routes, agreement, predict, matrices, training, one_shot, large, questions)
     }
     for name in sys.argv[1:] or sections:
         header, *rows = sections[name]()
