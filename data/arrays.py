@@ -1,9 +1,15 @@
-"""Nested NamedTuples of arrays, taken apart for a file and put together again."""
+"""Groups of flat arrays: runs picked out of them, and their NamedTuples taken apart for a file."""
 
 from collections.abc import Mapping
 from typing import Any, get_type_hints
 
 import numpy as np
+
+
+def gather_runs(begins: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For runs of an array laid end to end: where each then starts, and the index of every entry."""
+    first = np.concatenate([[0], np.cumsum(counts, dtype=np.int64)])
+    return first, np.repeat(begins - first[:-1], counts) + np.arange(first[-1])
 
 
 def flatten(group: Any, prefix: str = "") -> dict[str, Any]:

@@ -36,8 +36,11 @@ def write_text(path: StrPath, text: str) -> None:
         scratch.write_text(text, encoding="utf-8")
 
 
-def check_output(path: StrPath, inputs: Iterable[StrPath] = ()) -> None:
-    """Refuse, before any long work, an output that cannot be written or would replace an input."""
+def check_output(path: StrPath, inputs: Iterable[object] = ()) -> None:
+    """Refuse, before any long work, an output that cannot be written or would replace an input.
+
+    An input may be a list of inputs. Those that are not paths, such as DataFrames, are passed over.
+    """
     target = Path(path)
     if target.is_dir():
         raise InputError(f"{target} is a folder. Give the name of a file to write.")
@@ -45,6 +48,7 @@ def check_output(path: StrPath, inputs: Iterable[StrPath] = ()) -> None:
         raise InputError(f"Cannot write {target}: the folder {target.parent} does not exist.")
     if not target.exists():
         return
-    for source in map(Path, inputs):
+    given = [each for one in inputs for each in (one if isinstance(one, list | tuple) else [one])]
+    for source in (Path(each) for each in given if isinstance(each, str | os.PathLike)):
         if source.exists() and (target.samefile(source) or source.resolve() in target.resolve().parents):
             raise InputError(f"{target} is also an input. Write to another file.")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import nullcontext
@@ -43,9 +42,8 @@ def match(
     With `out`, the rows are streamed to that file and the table returned has none. Either way, its
     `attrs["summary"]` tells how the trips were read, and how many matched.
     """
-    inputs = [roads, *(trips if isinstance(trips, list | tuple) else [trips])]
     for path in filter(None, (out, rejects)):
-        check_output(path, [each for each in inputs if isinstance(each, str | os.PathLike)])
+        check_output(path, [roads, trips])
     workers, tables, counts = Workers(jobs), [], Counter[str]()
     with nullcontext() if out is None else TableWriter(out) as writer:
         graph = RoadGraph.build(read_roads(roads))

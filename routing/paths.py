@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..data.arrays import gather_runs
+
 
 class Paths(NamedTuple):
     """Path `i` drives `edges[first[i]:first[i + 1]]`. It is empty where there is no path.
@@ -36,10 +38,13 @@ class Paths(NamedTuple):
 
     def take(self, chosen: np.ndarray) -> Paths:
         """The paths at these indices, or under this mask."""
-        begins, counts = self.first[:-1][chosen], np.diff(self.first)[chosen]
-        first = np.concatenate([[0], np.cumsum(counts)])
-        entries = np.repeat(begins - first[:-1], counts) + np.arange(first[-1])
+        first, entries = gather_runs(self.first[:-1][chosen], np.diff(self.first)[chosen])
         return Paths(first, self.edges[entries], self.start[chosen], self.end[chosen])
+
+
+def empty_paths(count: int, room: int = 0) -> Paths:
+    """So many empty paths, with room for edges that a kernel will fill in."""
+    return Paths(np.zeros(count + 1, np.int64), np.empty(room, np.int32), np.zeros(count), np.zeros(count))
 
 
 def join_paths(parts: Sequence[Paths]) -> Paths:

@@ -13,7 +13,7 @@ from .bounds import Bounds, build_bounds
 from .goals import Goals, new_goals, set_targets
 from .graph import RoadGraph
 from .guides import Guides
-from .paths import Paths, join_paths
+from .paths import Paths, empty_paths, join_paths
 from .potentials import Guide
 from .profiles import KNOTS, Costs
 from .search import (
@@ -76,10 +76,10 @@ class Router:
             week_s[order],
             self.guides[algorithm],
         )
-        parts, begin, (work, goals) = [_empty_paths(0, 0)], 0, self.workspace()
+        parts, begin, (work, goals) = [empty_paths(0)], 0, self.workspace()
         while begin < len(order):
             pairs = origins[begin:], targets[begin:], week_s[begin:]
-            paths = _empty_paths(len(order) - begin, (len(order) - begin) * _EDGES_A_PATH + len(work.path))
+            paths = empty_paths(len(order) - begin, (len(order) - begin) * _EDGES_A_PATH + len(work.path))
             done, wanted = _plan_pairs(paths, self.graph.streets, self.costs, guide, work, goals, *pairs)
             if wanted != READY:
                 self.guides.prepare(wanted)
@@ -95,13 +95,13 @@ class Router:
     def plan_from(self, origin: Record, targets: np.ndarray, week_s: float) -> Paths:
         """The fastest paths from one origin to all the targets, in one search."""
         if origin["edge"] == NO_EDGE or (targets["edge"] == NO_EDGE).all():
-            return _empty_paths(len(targets), 0)
+            return empty_paths(len(targets))
         streets, work = self.graph.streets, self.workspace()[0]
         goals = new_goals(self.graph.network.junction_count, len(targets))
         _search_many(streets, self.costs, self.guides["ucs"], work, goals, origin, targets, week_s)
         parts, arrivals = [], goals.arrivals
         while len(arrivals):
-            paths = _empty_paths(len(arrivals), len(arrivals) * _EDGES_A_PATH + len(work.path))
+            paths = empty_paths(len(arrivals), len(arrivals) * _EDGES_A_PATH + len(work.path))
             done = _trace_paths(paths, 0, streets, work, origin, arrivals)
             parts.append(_first_paths(paths, done))
             arrivals = arrivals[done:]
@@ -113,10 +113,6 @@ class Router:
         week_s = np.array(week_s, np.float64)
         drive_all(summaries, exit_s, self.graph.network.edges, self.graph.corners, self.costs, paths, week_s)
         return summaries, exit_s
-
-
-def _empty_paths(count: int, room: int) -> Paths:
-    return Paths(np.zeros(count + 1, np.int64), np.empty(room, np.int32), np.zeros(count), np.zeros(count))
 
 
 def _first_paths(paths: Paths, count: int) -> Paths:

@@ -6,6 +6,7 @@ from typing import TypeVar, cast
 import numpy as np
 import pandas.util
 
+from ..arrays import gather_runs
 from .kinds import Records, Traces
 from .shapes import offsets_of
 
@@ -22,8 +23,7 @@ def select(trips: Trips, which: np.ndarray) -> Trips:
     if isinstance(trips, Records):
         return Records(*(column[which] for column in trips))
     starts, counts = trips.first[:-1][which], np.diff(trips.first)[which]
-    first = offsets_of(counts)
-    fixes = np.arange(first[-1]) + np.repeat(starts - first[:-1], counts)
+    first, fixes = gather_runs(starts, counts)
     return Traces(trips.trip_id[which], trips.row[which], first, *(column[fixes] for column in trips[3:]))
 
 

@@ -41,7 +41,8 @@ def evaluate(
     `against` is an older model, on which `Evaluation.gate` gives a verdict. `report` names an HTML page to
     write, `out` a table with a row for each scored trip, and `rejects` one of the rows that were left out.
     """
-    _check_outputs([report, out, rejects], [model, trips, baseline_trips, against])
+    for path in filter(None, (report, out, rejects)):
+        check_output(path, [model, trips, baseline_trips, against])
     if rejects:
         TableWriter(rejects)  # refuses an unknown ending now, not after the work
     model, old = _as_model(model), None if against is None else _as_model(against)
@@ -84,12 +85,6 @@ def _as_model(model: Any) -> Model:
     if not isinstance(model, Model):
         raise InputError(f"Cannot evaluate a {type(model).__name__}. Give a Model, or the path of its file.")
     return model
-
-
-def _check_outputs(outputs: list[StrPath | None], inputs: list[Any]) -> None:
-    sources = [each for given in inputs for each in (given if isinstance(given, list | tuple) else [given])]
-    for path in filter(None, outputs):
-        check_output(path, [source for source in sources if isinstance(source, str | os.PathLike)])
 
 
 def _count_answers(model: Model, reader: TripReader, jobs: int) -> int:

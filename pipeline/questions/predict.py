@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...data.arrays import gather_runs
 from ...data.network import NO_EDGE
 from ...data.snap import MAX_OFFSET_M
 from ...data.trips.options import ReadOptions
 from ...data.trips.queries import Ends, Lines, read_queries
-from ...data.trips.shapes import offsets_of
 from ...routing.lines import path_ends
 from ...routing.matching.lines import match_lines
 from ...routing.paths import Paths
@@ -41,9 +41,8 @@ def answer(
     rows = np.flatnonzero(problem == "")
     week_s = np.zeros(len(problem))
     week_s[rows] = model.clock.week_s(depart_s[rows])
-    rows = rows[
-        np.argsort(model.router.regimes_at(week_s[rows]), kind="stable")
-    ]  # a task then needs few bounds
+    # In this order, a task needs few sets of bounds.
+    rows = rows[np.argsort(model.router.regimes_at(week_s[rows]), kind="stable")]
 
     def work(rows: np.ndarray) -> None:
         times = week_s[rows], depart_s[rows]
@@ -72,9 +71,7 @@ def _plan(model: Model, ends: Ends, week_s: np.ndarray, utc_s: np.ndarray) -> tu
 def _follow(
     model: Model, lines: Lines, rows: np.ndarray, week_s: np.ndarray, utc_s: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    counts = np.diff(lines.first)[rows]
-    first = offsets_of(counts)
-    points = np.repeat(lines.first[rows] - first[:-1], counts) + np.arange(first[-1])
+    first, points = gather_runs(lines.first[rows], np.diff(lines.first)[rows])
     paths = match_lines(model.router.graph, first, lines.lat[points], lines.lon[points])
     figures = time_given_paths(model, paths, week_s, utc_s)
     status = np.where(paths.found, "ok", "path does not follow the roads").astype(object)

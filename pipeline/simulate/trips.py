@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import os
 from collections.abc import Iterator
 from typing import Any
 
@@ -68,7 +67,7 @@ def simulate(
 
     if out is None:
         return pd.concat(tables(), ignore_index=True)
-    check_output(out, [roads] if isinstance(roads, str | os.PathLike) else [])
+    check_output(out, [roads])
     with TableWriter(out) as writer:
         for table in tables():
             writer.write(table)

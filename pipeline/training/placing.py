@@ -5,12 +5,13 @@ from typing import NamedTuple
 import numpy as np
 from pandas.util import hash_array
 
+from ...data.arrays import gather_runs
 from ...data.trips.kinds import Records, Traces
 from ...models.observations import Legs, make_legs
 from ...models.plannable import why_unplannable
 from ...routing.graph import RoadGraph
 from ...routing.matching.traces import Matches, match_traces
-from ...routing.paths import Paths
+from ...routing.paths import Paths, empty_paths
 
 _LEG_M = 400.0  # shorter legs place delays more finely, and take more of the fixes' error for delay
 _STANDING_M = 30.0  # a vehicle that is this near to where its trace begins or ends may not be moving
@@ -38,10 +39,16 @@ def place(graph: RoadGraph, chunk: Records | Traces) -> Placed:
     origin, target = graph.snap(ends.origin_lat, ends.origin_lon), graph.snap(ends.dest_lat, ends.dest_lon)
     draw = draw_from(*(np.round(degrees, 5) for degrees in ends[2:6]), *map(np.round, ends[6:]))
     trips = Trips(
-        origin, target, ends.depart_s, ends.duration_s, draw, np.zeros(len(draw), bool), _no_paths(len(draw))
+        origin,
+        target,
+        ends.depart_s,
+        ends.duration_s,
+        draw,
+        np.zeros(len(draw), bool),
+        empty_paths(len(draw)),
     )
     if isinstance(chunk, Records):
-        return Placed(trips, _legs(graph, _no_paths(0), *np.empty((3, 0))))
+        return Placed(trips, _legs(graph, empty_paths(0), *np.empty((3, 0))))
     matches = match_traces(graph, chunk)
     legs = _cut_into_legs(graph, matches, draw)
     traced = np.isin(draw, legs.draw) | (why_unplannable(origin, target, ends.duration_s) != "")
@@ -56,13 +63,9 @@ def draw_from(*columns: np.ndarray) -> np.ndarray:
     return (hashes >> 11) / 2.0**53
 
 
-def _no_paths(count: int) -> Paths:
-    return Paths(np.zeros(count + 1, np.int64), np.empty(0, np.int32), np.zeros(count), np.zeros(count))
-
-
 def _whole_paths(matches: Matches, count: int) -> Paths:
     whole, traces = matches.paths.take(matches.whole), matches.trace[matches.whole]
-    paths = _no_paths(count)._replace(edges=whole.edges)
+    paths = empty_paths(count)._replace(edges=whole.edges)
     paths.first[traces + 1], paths.start[traces], paths.end[traces] = (
         np.diff(whole.first),
         whole.start,
@@ -93,9 +96,7 @@ def _cut_into_legs(graph: RoadGraph, matches: Matches, draw: np.ndarray) -> Legs
     sound = (piece[start] == piece[end]) & (along_m[end] > along_m[start])
     start, end = start[sound], end[sound]
 
-    counts = entry[end] - entry[start] + 1
-    first = np.r_[0, np.cumsum(counts)]
-    entries = np.arange(first[-1]) + np.repeat(entry[start] - first[:-1], counts)
+    first, entries = gather_runs(entry[start], entry[end] - entry[start] + 1)
     paths, time_s = Paths(first, edges[entries], fraction[start], fraction[end]), matches.time_s
     return _legs(graph, paths, time_s[start], time_s[end] - time_s[start], draw[matches.trace[piece[start]]])
 

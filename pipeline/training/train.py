@@ -2,7 +2,6 @@
 
 import math
 import numbers
-import os
 from pathlib import PurePath
 from typing import Any
 
@@ -53,7 +52,7 @@ def train(
     work_dir: a folder in which snapped and matched trips are kept for the next job.
     half_life_days: a trip this much older than the latest counts half.
     """
-    _check(seed, half_life_days, rejects, [roads, *(trips if isinstance(trips, list | tuple) else [trips])])
+    _check(seed, half_life_days, rejects, [roads, trips])
     name = (RoadCostRegressor if regressor is None else type(regressor)).__name__
     regressor = None if regressor is None else _as_road_regressor(regressor, seed)
     with hire_workers(jobs, scheduler) as workers, threadpool_limits(1, "blas"):
@@ -90,7 +89,7 @@ def _check(seed: int, half_life_days: float | None, rejects: StrPath | None, inp
     if half_life_days is not None and not 0 < half_life_days < math.inf:
         raise InputError(f"The half-life is {half_life_days} days. Give a number above zero.")
     if rejects is not None:
-        check_output(rejects, [each for each in inputs if isinstance(each, str | os.PathLike)])
+        check_output(rejects, inputs)
 
 
 def _as_road_regressor(regressor: Any, seed: int) -> Any:
