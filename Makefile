@@ -12,7 +12,7 @@ demo: $(VENV)/.has-serve
 	$(BIN)/roadclock demo
 
 test: $(VENV)/.has-test
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --dist worksteal
 
 lint: $(VENV)/.has-test $(VENV)/.has-lint
 	$(BIN)/ruff check .

@@ -16,10 +16,10 @@ import numpy as np
 import pandas as pd
 from matching import real_mismatch
 
-from roadclock.models.calibration import quantile_s
+from roadclock.models.eta.predict import quantile_s
 from roadclock.pipeline import Model, evaluate, train
+from roadclock.pipeline.engine.leg import INTERVAL
 from roadclock.pipeline.evaluation.scores import Scores
-from roadclock.pipeline.route import INTERVAL
 from roadclock.pipeline.simulate.regret import regret
 from roadclock.pipeline.simulate.trips import simulate
 from roadclock.pipeline.simulate.world import World
@@ -90,9 +90,9 @@ def intervals() -> Iterator[Row]:
 def confidence() -> Iterator[Row]:
     yield "On time, at a confidence of", *map(str, CONFIDENCES)
     for city in CITIES:
-        table, calibration = predictions()[city].dropna(), model(city).planned_calibration
-        spread = np.log(table.eta_high_s / table.eta_s) / np.log(quantile_s(calibration, 1, 1, INTERVAL[1]))
-        limits_s = (quantile_s(calibration, table.eta_s, spread, each) for each in CONFIDENCES)
+        table, quantiles = predictions()[city].dropna(), model(city).engine.planned.quantiles
+        spread = np.log(table.eta_high_s / table.eta_s) / np.log(quantile_s(quantiles, 1, 1, INTERVAL[1]))
+        limits_s = (quantile_s(quantiles, table.eta_s, spread, each) for each in CONFIDENCES)
         yield city, *(f"{(table.duration_s <= limit_s).mean():.1%}" for limit_s in limits_s)
 
 

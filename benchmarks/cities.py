@@ -73,7 +73,7 @@ class City:
     def points(self, count: int, seed: int) -> list[tuple[float, float]]:
         """Points about 20 m from junctions drawn evenly from the whole map."""
         network, random = self.model.network, np.random.default_rng(seed)
-        chosen = random.choice(np.unique(network.edges.tail[self.model.planner.usable]), count)
+        chosen = random.choice(np.unique(network.edges.tail[self.model.engine.usable]), count)
         places = np.c_[network.junctions.lat[chosen], network.junctions.lon[chosen]]
         return list(map(tuple, (places + random.normal(0, 1.5e-4, places.shape)).tolist()))
 

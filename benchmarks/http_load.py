@@ -27,7 +27,7 @@ import numpy as np
 import osrm
 
 from roadclock.data.clock import WEEKDAYS
-from roadclock.pipeline.modelfile.contents import load
+from roadclock.pipeline.model import load
 
 LEAST_RATE = 1500
 OSRM = Path(osrm.__file__).parent
@@ -62,7 +62,7 @@ def random_trips(model_path: Path, count: int) -> list[tuple[str, str]]:
     """A time and two coordinates for each trip, each end within some 30 m of a junction."""
     model, rng = load(model_path), np.random.default_rng(0)
     junctions = model.network.junctions
-    ends = rng.choice(model.network.edges.tail[model.planner.usable], (count, 2))
+    ends = rng.choice(model.network.edges.tail[model.engine.usable], (count, 2))
     points = np.stack([junctions.lon[ends], junctions.lat[ends]], -1) + rng.uniform(
         -2e-4, 2e-4, (count, 2, 2)
     )

@@ -12,7 +12,7 @@ import osmium
 from scipy.spatial import Delaunay, KDTree
 
 from roadclock.data.files import atomic_path
-from roadclock.pipeline.simulate.city import to_degrees
+from roadclock.data.geometry import to_degrees
 
 BLOCK_M = 100.0
 MEAN_TOWN_JUNCTIONS = 1000

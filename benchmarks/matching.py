@@ -15,7 +15,7 @@ import pandas as pd
 from roadclock.data.geometry import haversine_m
 from roadclock.data.network import RoadNetwork
 from roadclock.data.roads.read import read_roads
-from roadclock.pipeline.matches import match
+from roadclock.pipeline.queries.match import match
 from roadclock.pipeline.simulate.demand import Demand
 from roadclock.pipeline.simulate.trips import observe
 from roadclock.pipeline.simulate.world import World

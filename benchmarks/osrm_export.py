@@ -19,8 +19,7 @@ import pandas as pd
 
 from roadclock.data.errors import NoRoute, OffMap
 from roadclock.pipeline.export.osrm import export_osrm
-from roadclock.pipeline.model import Model
-from roadclock.pipeline.modelfile.contents import load
+from roadclock.pipeline.model import Model, load
 
 MOST_MEDIAN_DIFFERENCE = 0.02
 

@@ -22,7 +22,7 @@ from large_map import write_large_map
 from roadclock.data.tables.write import TableWriter
 from roadclock.pipeline import load, train
 from roadclock.pipeline.simulate.trips import simulate
-from roadclock.pipeline.training import fleet, planning
+from roadclock.pipeline.training import planning, store
 
 DATA = Path(os.environ.get("ROADCLOCK_DATA", "data-folder"))
 WORK = Path(os.environ.get("ROADCLOCK_SCALE", "build/scale"))
@@ -71,7 +71,7 @@ def train_case(case: str) -> str:
 
         return run
 
-    fleet.place, planning._run_task = timed(fleet.place), timed(planning._run_task)  # all that a cluster runs
+    store.place, planning._run_task = timed(store.place), timed(planning._run_task)  # all that a cluster runs
     start_s = time.process_time()
     model = train(*CASES[case], jobs=1)
     model.save(WORK / f"{case}.roadclock")

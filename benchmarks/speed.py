@@ -70,7 +70,7 @@ def _networkx_times(model: Model, queries: list[tuple]) -> np.ndarray:
     network, graph = model.network, nx.DiGraph()
     tail, head = network.edges.tail.tolist(), network.edges.head.tolist()
     graph.add_weighted_edges_from(zip(tail, head, model.edge_seconds(PEAK).tolist(), strict=True))
-    ends = model.planner.snap(*np.array([query[:2] for query in queries]).reshape(-1, 2).T)["edge"].reshape(
+    ends = model.engine.snap(*np.array([query[:2] for query in queries]).reshape(-1, 2).T)["edge"].reshape(
         -1, 2
     )
 
@@ -86,10 +86,11 @@ def agreement() -> Table:
     yield ["", "`auto`", "`astar`"]
     for city in (PORTO, MILAN):
         origins, dests, departs = zip(*city.queries(10_000), strict=True)
-        router, week_s = city.model.router, np.array([(each - MONDAY).total_seconds() for each in departs])
-        ends = [city.model.planner.snap(*np.array(points).T) for points in (origins, dests)]
+        router, clock = city.model.router, city.model.clock
+        when = clock.instants(np.array([clock.resolve(each).timestamp() for each in departs]))
+        ends = [city.model.engine.snap(*np.array(points).T) for points in (origins, dests)]
         ucs, *others = (
-            router.drive(router.plan(*ends, week_s, algorithm=name), week_s)[0]["drive_s"] + 1e-9
+            router.drive(router.plan(*ends, when, algorithm=name), when)[0]["drive_s"] + 1e-9
             for name in ("ucs", "auto", "astar")
         )
         yield [city.name, *(f"{np.max(abs(other / ucs - 1)):.1g}" for other in others)]

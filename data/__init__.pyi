@@ -12,7 +12,10 @@ from .errors import (
 from .network import RoadNetwork
 from .roads.place import download_place
 from .roads.read import read_roads
+from .snap import Position
+from .trips.kinds import Records, Traces
 from .trips.options import ReadOptions
+from .trips.reader import TripReader
 
 __all__ = [
     "CostError",
@@ -22,9 +25,13 @@ __all__ = [
     "ModelFileError",
     "NoRoute",
     "OffMap",
+    "Position",
     "ReadOptions",
+    "Records",
     "RoadNetwork",
     "RoadclockError",
+    "Traces",
+    "TripReader",
     "TripsError",
     "download_place",
     "read_roads",

@@ -8,7 +8,7 @@ import numpy as np
 
 def gather_runs(begins: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For runs of an array laid end to end: where each then starts, and the index of every entry."""
-    first = np.concatenate([[0], np.cumsum(counts, dtype=np.int64)])
+    first = offsets_of(counts)
     return first, np.repeat(begins - first[:-1], counts) + np.arange(first[-1])
 
 
@@ -28,3 +28,18 @@ def assemble(group_type: Any, arrays: Mapping[str, np.ndarray], prefix: str = ""
         arrays[prefix + name] if kind is np.ndarray else assemble(kind, arrays, f"{prefix}{name}.")
         for name, kind in get_type_hints(group_type).items()
     )
+
+
+def offsets_of(counts: np.ndarray) -> np.ndarray:
+    """Where each of some runs starts, and lastly where all end."""
+    return np.concatenate([[0], np.cumsum(counts, dtype=np.int64)])
+
+
+def count_in_runs(flags: np.ndarray, first: np.ndarray) -> np.ndarray:
+    """How many flags are set in each run `first[i]:first[i + 1]`."""
+    return np.diff(offsets_of(flags)[first])
+
+
+def owners(first: np.ndarray) -> np.ndarray:
+    """For each item of the runs `first[i]:first[i + 1]`, the number of its run."""
+    return np.repeat(np.arange(len(first) - 1), np.diff(first))

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import re
 from datetime import datetime, time, timedelta
+from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
 import numpy as np
 
 from .errors import InputError
 
+QUARTER_S = 900  # clocks change on quarter hours
 HOUR_S = 3600
 DAY_S = 24 * HOUR_S
 WEEK_S = 7 * DAY_S
@@ -21,6 +23,16 @@ _EPOCH_WEEK_S = 3 * DAY_S  # 1970 began on a Thursday
 _TYPED = re.compile(
     r"(?:(?P<day>[a-z]{3,9})[\s,-]*)?(?P<hour>\d{1,2})(?::?(?P<minute>\d\d)(?::(?P<second>\d\d))?)?\s*(?P<half>[ap]m)?"
 )
+
+
+class Instant(NamedTuple):
+    """A moment on both of the clocks that costs go by. The fields are numbers, or arrays of one length."""
+
+    week_s: Any  # on the map's wall clock, since Monday 00:00
+    utc_s: Any  # since 1970
+
+    def take(self, chosen: Any) -> Instant:
+        return Instant(self.week_s[chosen], self.utc_s[chosen])
 
 
 class Clock:
@@ -56,16 +68,28 @@ class Clock:
 
     def local_s(self, utc_s: np.ndarray) -> np.ndarray:
         """Instants as wall-clock seconds since 1970."""
-        days, day = np.unique(utc_s // DAY_S * DAY_S, return_inverse=True)
-        at_start, at_end = self._offsets_s(days), self._offsets_s(days + DAY_S)
-        offsets_s, changing = at_start[day], (at_start != at_end)[day]
-        offsets_s[changing] = self._offsets_s(utc_s[changing] // 900 * 900)  # clocks change on quarter hours
-        return utc_s + offsets_s
+        import pandas as pd
 
-    def _offsets_s(self, utc_s: np.ndarray) -> np.ndarray:
-        distinct, index = np.unique(utc_s, return_inverse=True)
-        offsets = (self.at(instant).utcoffset() or timedelta() for instant in distinct.tolist())
-        return np.array([offset.total_seconds() for offset in offsets])[index]
+        quarters, index = np.unique(utc_s // QUARTER_S * QUARTER_S, return_inverse=True)
+        instants = pd.DatetimeIndex(quarters.astype("datetime64[s]"), tz="UTC")
+        return utc_s + (_seconds(instants.tz_convert(self.zone)) - quarters)[index]
+
+    def offsets_s(self, local_s: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """How far wall-clock seconds are ahead of UTC, and which lie in a repeated or a skipped hour."""
+        import pandas as pd
+
+        def offsets(wall_s: np.ndarray) -> np.ndarray:
+            walls = pd.DatetimeIndex(wall_s.astype("datetime64[s]"))
+            return wall_s - _seconds(walls.tz_localize(self.zone, "NaT", "NaT").tz_convert("UTC"))
+
+        quarters, index = np.unique(local_s // QUARTER_S * QUARTER_S, return_inverse=True)
+        offsets_s = offsets(quarters)
+        unsure = np.isnan(offsets_s)
+        offsets_s[unsure] = offsets(quarters[unsure] - 2 * DAY_S)  # from before the change
+        return offsets_s[index], unsure[index]
+
+    def instants(self, utc_s: np.ndarray) -> Instant:
+        return Instant(self.week_s(utc_s), np.array(utc_s, np.float64))
 
     def week_s(self, utc_s: np.ndarray) -> np.ndarray:
         """Instants as wall-clock seconds since Monday 00:00."""
@@ -76,6 +100,10 @@ class Clock:
         now = self.resolve(None)
         if words == "now":
             return now
+        if re.fullmatch(r"(19|20)\d\d", words):
+            raise InputError(
+                f"{text!r} could be a year or a time. Write {words}-03-02 08:30 or {words[:2]}:{words[2:]}."
+            )
         try:
             typed = _TYPED.fullmatch(words)
             if typed:
@@ -87,10 +115,15 @@ class Clock:
             ) from None
 
 
-def week_s_of(local: datetime) -> float:
-    """Wall-clock seconds since Monday 00:00."""
+def instant_of(local: datetime) -> Instant:
+    """Of an aware time on the map."""
     whole = local.weekday() * DAY_S + local.hour * HOUR_S + local.minute * 60 + local.second
-    return whole + local.microsecond / 1e6
+    return Instant(whole + local.microsecond / 1e6, local.timestamp())
+
+
+def _seconds(times: Any) -> np.ndarray:
+    """What the clocks of a DatetimeIndex show, since 1970."""
+    return (times.tz_localize(None).to_numpy() - np.datetime64(0, "s")) / np.timedelta64(1, "s")
 
 
 def _occurrence(typed: re.Match[str], now: datetime, after: datetime | None) -> datetime:
@@ -109,4 +142,8 @@ def _occurrence(typed: re.Match[str], now: datetime, after: datetime | None) -> 
         (weekday,) = (i for i, name in enumerate(WEEKDAYS) if name.startswith(typed["day"]))
         day, period = day + timedelta((weekday - day.weekday()) % 7), timedelta(7)
     moment = datetime.combine(day, clock_time)
-    return moment + period if after and moment <= after.replace(tzinfo=None) else moment
+    if after:
+        is_past = moment <= after.replace(tzinfo=None)
+    else:  # a clock time alone is today's, but a weekday is never in the past
+        is_past = bool(typed["day"]) and moment < now.replace(tzinfo=None, second=0)
+    return moment + period if is_past else moment

@@ -46,6 +46,17 @@ def inlined(function: F) -> F:
     return cast(F, register_jitable(_nrt=False, forceinline=True, error_model="numpy")(function))
 
 
+def bind(call: functools.partial[Any], *, floats: int) -> Callable[..., Any]:
+    """A quicker form of a kernel whose first arguments are fixed, and which has so many floats left to take.
+
+    Numba checks the types of eighty arrays at each call. The fixed ones are checked here, once.
+    """
+    if config.DISABLE_JIT:  # pyright: ignore[reportAttributeAccessIssue]
+        return call
+    types = (*map(numba.typeof, call.args), *[numba.float64] * floats)
+    return functools.partial(call.func.compile(types), *call.args)  # pyright: ignore[reportFunctionMemberAccess]
+
+
 def _compile(function: F, **options: Any) -> F:
     folder = _cache_root() / _fingerprint(Path(function.__code__.co_filename))
     settings: Any = config
@@ -86,7 +97,9 @@ class _Announcer(event.Listener):
     def on_start(self, event: Any) -> None:
         if not self.said and event.data["dispatcher"].py_func.__module__.startswith("roadclock."):
             self.said = True
-            logging.getLogger("roadclock").warning("Compiling kernels. This happens once for an install.")
+            logging.getLogger("roadclock").warning(
+                "Compiling code that no earlier run has needed. It is kept for later."
+            )
 
     def on_end(self, event: Any) -> None:
         pass

@@ -1,4 +1,8 @@
-"""The errors that roadclock raises. Each message names the cause and, where there is one, the cure."""
+"""The errors that roadclock raises.
+
+Each message names the cause and, where there is one, the cure. It speaks of Python's arguments, written as
+`name=value` or `ReadOptions(name=value)`, which the command line rewrites as its own options.
+"""
 
 
 class RoadclockError(Exception):

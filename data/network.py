@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+
+from .geometry import Plane, bearing_deg, plane_at
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -23,6 +26,8 @@ ENDS_ONLY = 4  # private or destination-only: serves a trip's ends, not through 
 POSTED_LIMIT = 8  # the speed comes from a maxspeed tag, not from the road's class
 BRIDGE = 16
 TUNNEL = 32
+
+_INSTANT_S = 0.001  # stands in for a cost of zero, so that every speed is finite
 
 NO_EDGE = -1
 UNKNOWN_NODE = np.iinfo(np.int64).min  # a shape point whose OSM id the source had dropped
@@ -105,6 +110,11 @@ class RoadNetwork:
         lat, lon = self.shapes.lat, self.shapes.lon
         return float(lat.min()), float(lon.min()), float(lat.max()), float(lon.max())
 
+    @cached_property
+    def plane(self) -> Plane:
+        """The projection around the map's median junction."""
+        return plane_at(float(np.median(self.junctions.lat)), float(np.median(self.junctions.lon)))
+
     def describe_edge(self, edge: int) -> str:
         """Name an edge so that a person can find it on the map."""
         tail, head = self.junctions.osm_id[[self.edges.tail[edge], self.edges.head[edge]]]
@@ -116,9 +126,7 @@ class RoadNetwork:
         import pandas as pd
 
         edges, junctions = self.edges, self.junctions
-        lat = (junctions.lat[edges.tail] + junctions.lat[edges.head]) / 2
-        north = junctions.lat[edges.head] - junctions.lat[edges.tail]
-        east = (junctions.lon[edges.head] - junctions.lon[edges.tail]) * np.cos(np.radians(lat))
+        tail, head = ((junctions.lat[end], junctions.lon[end]) for end in (edges.tail, edges.head))
         flags = {"toll": TOLL, "roundabout": ROUNDABOUT, "ends_only": ENDS_ONLY}
         flags |= {"posted_limit": POSTED_LIMIT, "bridge": BRIDGE, "tunnel": TUNNEL}
         columns = {
@@ -133,8 +141,13 @@ class RoadNetwork:
             "lanes": edges.lanes,
             "signals": edges.signals,
             "oneway": edges.twin == NO_EDGE,
-            "lat": lat,
-            "lon": (junctions.lon[edges.tail] + junctions.lon[edges.head]) / 2,
-            "bearing_deg": np.degrees(np.arctan2(east, north)) % 360,
+            "lat": (tail[0] + head[0]) / 2,
+            "lon": (tail[1] + head[1]) / 2,
+            "bearing_deg": bearing_deg(*tail, *head) % 360,
         } | {name: edges.flags & bit != 0 for name, bit in flags.items()}
         return pd.DataFrame(columns).rename_axis("edge")
+
+
+def speed_kph(length_m: np.ndarray, seconds: np.ndarray) -> np.ndarray:
+    """Zero on a closed road, and finite on one that costs nothing."""
+    return length_m * 3.6 / np.maximum(seconds, _INSTANT_S)

@@ -6,7 +6,7 @@ import numpy as np
 
 from .compiled import inlined, lean_kernel
 from .errors import InputError, OffMap
-from .geometry import DEGREE_M, haversine_m
+from .geometry import DEGREE_M, Plane, haversine_m, nearest_on_segment, plane_at
 from .network import NO_EDGE, Edges, RoadNetwork, Shapes
 
 MAX_OFFSET_M = 500.0  # a point farther than this from every road is off the map
@@ -48,7 +48,7 @@ def build_grid(network: RoadNetwork) -> Grid:
     point = np.flatnonzero((edge[:-1] == edge[1:]) & listed[edge[:-1]])
 
     south, west, north, east = network.bounds
-    squeeze = np.cos(np.radians((south + north) / 2))
+    squeeze = plane_at((south + north) / 2, west).squeeze
     sparse_height = np.sqrt((north - south) * (east - west) * squeeze / (8 * len(point)))
     height = max(_CELL_M / DEGREE_M, sparse_height)
     width = height / squeeze
@@ -69,18 +69,10 @@ def build_grid(network: RoadNetwork) -> Grid:
 
 
 @inlined
-def project(shapes: Shapes, point: int, lat: float, lon: float, squeeze: float) -> tuple[float, float]:
-    """How far along a segment its nearest place lies, and the squared distance in degrees of latitude.
-
-    `squeeze` is the cosine of `lat`.
-    """
-    y, x = lat - shapes.lat[point], (lon - shapes.lon[point]) * squeeze
-    north, east = (
-        shapes.lat[point + 1] - shapes.lat[point],
-        (shapes.lon[point + 1] - shapes.lon[point]) * squeeze,
-    )
-    along = min(max((y * north + x * east) / (north * north + east * east + 1e-30), 0.0), 1.0)
-    return along, (y - along * north) ** 2 + (x - along * east) ** 2
+def project(shapes: Shapes, point: int, plane: Plane) -> tuple[float, float]:
+    """`nearest_on_segment` for the segment that begins at a shape point."""
+    lat, lon = shapes.lat, shapes.lon
+    return nearest_on_segment(plane, lat[point], lon[point], lat[point + 1], lon[point + 1])
 
 
 @inlined
@@ -97,12 +89,12 @@ def nearest(
     nowhere = Position(NO_EDGE, np.nan, np.nan, np.nan, np.inf)
     if not (abs(lat) <= 90.0 and abs(lon) <= 180.0):
         return nowhere
-    squeeze = np.cos(np.radians(lat))
+    plane = plane_at(lat, lon)
     height, width, rows, columns = grid.frame[2], grid.frame[3], int(grid.frame[4]), int(grid.frame[5])
     y, x = (lat - grid.frame[0]) / height, (lon - grid.frame[1]) / width
     row, column = int(np.floor(y)), int(np.floor(x))
     margin = min(y - row, row + 1 - y, x - column, column + 1 - x)
-    cell_size = min(height, width * squeeze)
+    cell_size = min(height, width * plane.squeeze)
 
     best, best_entry, best_along = (max_m / DEGREE_M) ** 2, -1, 0.0
     first_ring = max(0, -row, row - rows + 1, -column, column - columns + 1)
@@ -114,7 +106,7 @@ def nearest(
                 if not 0 <= c < columns:
                     continue
                 for entry in range(grid.first[r * columns + c], grid.first[r * columns + c + 1]):
-                    along, squared = project(shapes, grid.point[entry], lat, lon, squeeze)
+                    along, squared = project(shapes, grid.point[entry], plane)
                     if squared < best:
                         edge = grid.edge[entry]
                         if usable[edge] or (edges.twin[edge] != NO_EDGE and usable[edges.twin[edge]]):

@@ -1,5 +1,10 @@
-from .adapter import SklearnRegressor
-from .observations import Observations
-from .regressor import RoadCostRegressor
+from .costs.adapter import SklearnRegressor
+from .costs.regressor import RoadCostRegressor
+from .observations import Legs, Observations
 
-__all__ = ["Observations", "RoadCostRegressor", "SklearnRegressor"]
+__all__ = [
+    "Legs",
+    "Observations",
+    "RoadCostRegressor",
+    "SklearnRegressor",
+]

@@ -8,7 +8,7 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 from threadpoolctl import threadpool_limits
 
 from ..data.clock import DAY_S, HOUR_S
-from ..data.geometry import haversine_m
+from ..data.geometry import haversine_m, plane_at, to_metres
 from ..data.trips.kinds import Records
 
 _ROUTE_FEATURES = ("free_flow_s", "distance_m", "signals", "crossings", "fast_m", "minor_m")
@@ -23,8 +23,7 @@ _SETTINGS: tuple[dict[str, Any], ...] = (
 
 def baseline_features(ends: Records, week_s: np.ndarray, summary: np.ndarray) -> pd.DataFrame:
     """What the baselines see of trips, given a SUMMARY of each one's speed-limit route or given path."""
-    north = ends.dest_lat - ends.origin_lat
-    east = (ends.dest_lon - ends.origin_lon) * np.cos(np.radians(ends.origin_lat))
+    east, north = to_metres(plane_at(ends.origin_lat, ends.origin_lon), ends.dest_lat, ends.dest_lon)
     columns = {name: getattr(ends, name) for name in ("origin_lat", "origin_lon", "dest_lat", "dest_lon")}
     columns |= {
         "apart_m": haversine_m(*columns.values()),

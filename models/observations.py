@@ -10,10 +10,10 @@ import numpy as np
 
 from ..data.clock import DAY_S, WEEK_S, Clock
 from ..data.network import RoadNetwork
+from ..data.spool import Spool
 from ..routing.paths import Paths
 from ..routing.turns import TURN_CLASSES, Corners, turn_classes
 from .rows import join_rows, take_rows
-from .spool import Spool
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -80,16 +80,15 @@ class Observations:
         self.network = network
         self._conditions: tuple[Callable[[Legs], np.ndarray], ...] = ()
         pieces: Spool[Legs] = Spool()
-        members: list[list[int]] = [[] for _ in range(batch_count)]
         for legs in parts:
             # Batches go by the draw's low digits, since samples and folds go by its high ones.
             batch = (legs.draw * 2**40).astype(np.int64) % batch_count
             for each in np.unique(batch):
-                members[each].append(pieces.append(legs.take(batch == each)))
+                pieces.add(legs.take(batch == each), int(each))
         self._batches: Spool[Legs] = Spool()
-        for indices in filter(None, members):
-            legs = join_rows([pieces[index] for index in indices])
-            self._batches.append(legs.take(np.argsort(legs.draw, kind="stable")))
+        for each in pieces.sizes():
+            legs = join_rows(list(pieces.read(each)))
+            self._batches.add(legs.take(np.argsort(legs.draw, kind="stable")))
 
     @property
     def batch_count(self) -> int:
@@ -99,8 +98,7 @@ class Observations:
         return next(iter(self), None) is not None
 
     def __iter__(self) -> Iterator[Legs]:
-        for index in range(len(self._batches)):
-            legs = self._batches[index]
+        for legs in self._batches:
             if self._conditions:
                 legs = legs.take(np.all([condition(legs) for condition in self._conditions], axis=0))
             if len(legs.draw):

@@ -1,19 +1,32 @@
+from .engine.leg import RouteLeg
+from .engine.request import Stop
+from .engine.route import Route
+from .engine.steps import Step
 from .evaluation.evaluate import evaluate
-from .evaluation.result import Evaluation
+from .evaluation.result import Evaluation, Gate, ScoreTable
+from .evaluation.scores import Difference, Scores
 from .export.osrm import export_osrm
 from .export.roads import export_roads
+from .export.routes import routes_geojson, routes_gpx
 from .loader import attach_costs
-from .matches import match
-from .model import Model, Stop
-from .modelfile.contents import load
-from .route import Route
-from .route_files import routes_geojson, routes_gpx
+from .model import Model, load
+from .queries.isochrone import Isochrone
+from .queries.match import match
+from .queries.matrix import Matrix
 from .training.train import train
 
 __all__ = [
+    "Difference",
     "Evaluation",
+    "Gate",
+    "Isochrone",
+    "Matrix",
     "Model",
     "Route",
+    "RouteLeg",
+    "ScoreTable",
+    "Scores",
+    "Step",
     "Stop",
     "attach_costs",
     "evaluate",

@@ -1,42 +1,50 @@
-"""A trained model, and every question that it answers."""
+"""A trained model, and every question that it answers.
+
+Its methods read their arguments and hand over to the engine or to a query. They import the queries when
+called, so that one route from the command line does not wait for pandas.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..data.clock import DAY_S, Clock, Moment, week_s_of
+from ..data.clock import Moment, instant_of
 from ..data.errors import InputError
 from ..data.files import StrPath
-from ..data.network import RoadNetwork
-from ..models.calibration import Calibration
-from ..routing.profiles import constant_costs, costs_at
-from ..routing.router import Router
-from .legs import LegPlanner
-from .route import Leg, Point, Route
+from ..data.geometry import Point
+from ..routing.costs.overlay import Overlay, closing
+from ..routing.costs.selection import Polygon, WayIds, select_edges
+from .engine.engine import Engine
+from .engine.request import Request, as_point, as_stop
+from .engine.route import Route
+from .modelfile.container import FORMAT_VERSION, write_container
+from .modelfile.contents import put_together, read_model, take_apart
+from .modelfile.migrations import migrate
+from .queries.alternatives import alternatives
+from .queries.arrive import latest_departure
+from .queries.info import describe_model
 
 if TYPE_CHECKING:
-    from datetime import datetime
-
     import networkx as nx
     import pandas as pd
 
+    from ..data.tables.containers import Sources
     from ..data.trips.options import ReadOptions
-    from .questions.isochrone import Isochrone
-    from .questions.matrix import Matrix
-
-PREFERENCES = ("fastest", "shortest", "speed-limits")
+    from .queries.isochrone import Isochrone
+    from .queries.matrix import Matrix
 
 
-class Stop(NamedTuple):
-    """A via point. A plain (lat, lon) or (lat, lon, wait_s) does as well."""
+def load(path: StrPath) -> Model:
+    """Open a model file of this release or of any before it.
 
-    lat: float
-    lon: float
-    wait_s: float = 0.0
+    Args:
+        path: The file. It is read whole, so it may be replaced or removed afterwards.
+    """
+    return Model(*read_model(path))
 
 
 class Model:
@@ -46,38 +54,15 @@ class Model:
     offset is local time on the map.
     """
 
-    def __init__(
-        self,
-        router: Router,
-        planned_calibration: Calibration,
-        driven_calibration: Calibration,
-        trips_by_edge: np.ndarray,
-        facts: dict[str, Any],
-    ) -> None:
-        self.router = router
-        self.planned_calibration = planned_calibration  # for routes that the search chose
-        self.driven_calibration = driven_calibration  # for paths that were given
-        self.trips_by_edge = trips_by_edge
-        self.facts = facts
-        self.clock = Clock(self.network.zone)
-        self.planner = LegPlanner(router, planned_calibration)
-        self._choosers = {"fastest": router}
+    def __init__(self, engine: Engine, trips_by_edge: np.ndarray, facts: dict[str, Any]) -> None:
+        self.engine, self.trips_by_edge, self.facts = engine, trips_by_edge, facts
+        self.network, self.router, self.clock = engine.network, engine.router, engine.clock
 
     def __repr__(self) -> str:
         return f"Model({self.network!r}, {self.facts.get('trips_used', 0):,} trips)"
 
-    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
-        return Model, (
-            self.router,
-            self.planned_calibration,
-            self.driven_calibration,
-            self.trips_by_edge,
-            self.facts,
-        )
-
-    @cached_property
-    def network(self) -> RoadNetwork:
-        return self.router.graph.network
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickle, (FORMAT_VERSION, *take_apart(self.engine, self.trips_by_edge, self.facts))
 
     def route(
         self,
@@ -93,38 +78,60 @@ class Model:
     ) -> Route:
         """The exact best route for a departure, or for the latest departure that arrives in time.
 
-        `confidence` is the probability of being in time for `arrive`; without it the ETA is. `via` lists
-        stops on the way. `prefer` is "fastest", "shortest", or "speed-limits" as a stock engine would.
+        Args:
+            origin: Where to start.
+            dest: Where to go.
+            depart: When to leave.
+            arrive: When to be there, in place of `depart`.
+            confidence: The probability of being in time for `arrive`. Without it, the ETA is in time.
+            via: Stops on the way, as (lat, lon) or (lat, lon, wait_s).
+            prefer: "fastest", "shortest", or "speed-limits" for the route of a stock engine.
+            algorithm: "auto", "astar" or "ucs". All three are exact.
         """
-        if arrive is None and confidence is None:
-            return self._drive(origin, dest, via, self.clock.resolve(depart), prefer, algorithm)
+        time = self._depart_or_arrive(depart, arrive)
+        request = Request(*as_point(origin), *as_point(dest), instant_of(time))
+        stops = [as_stop(stop) for stop in via]
         if arrive is None:
-            raise InputError(
-                "A confidence is the probability of arriving in time, so it needs an arrival time."
-            )
-        if depart is not None:
-            raise InputError("Give a departure time or an arrival time, not both.")
-        from .questions.arrive import latest_departure
+            if confidence is not None:
+                raise InputError(
+                    "A confidence is the probability of arriving in time, so it needs an arrival time."
+                )
+            return self.engine.route(request, stops, prefer, algorithm)
 
-        return latest_departure(
-            lambda utc_s: self._drive(origin, dest, via, self.clock.at(utc_s), prefer, algorithm),
-            self.clock.resolve(arrive).timestamp(),
-            confidence,
-        )
+        def route_at(utc_s: float) -> Route:
+            return self.engine.route(
+                request._replace(depart=instant_of(self.clock.at(utc_s))), stops, prefer, algorithm
+            )
+
+        return latest_departure(route_at, time.timestamp(), confidence)
 
     def alternatives(self, route: Route, *, count: int = 3) -> list[Route]:
-        """Up to three other ways to make a route's trip at its departure, fastest first."""
-        from .questions.alternatives import alternatives
+        """Other ways to make a route's trip at its departure, fastest first.
 
-        return alternatives(self, route, count)
+        Args:
+            route: A fastest route with no via points.
+            count: At most how many, up to three.
+        """
+        return alternatives(self.engine, route, count)
 
     def departures(
         self, origin: Point, dest: Point, *, start: Moment = None, end: Moment = None, every_min: float = 10
     ) -> pd.DataFrame:
-        """The trip for each departure in a window, by default of three hours, with the best marked."""
-        from .questions.departures import departures
+        """The trip for each departure in a window, with the best marked.
 
-        return departures(self, origin, dest, start, end, every_min)
+        Args:
+            origin: Where to start.
+            dest: Where to go.
+            start: The first departure.
+            end: The last; three hours after the first by default.
+            every_min: Minutes between departures.
+        """
+        from .queries.departures import departures
+
+        first = self.clock.resolve(start)
+        last = None if end is None else self.clock.resolve(end, after=first)
+        request = Request(*as_point(origin), *as_point(dest), instant_of(first))
+        return departures(self.engine, request, last, every_min)
 
     def matrix(
         self,
@@ -134,147 +141,126 @@ class Model:
         depart: Moment = None,
         jobs: int = -1,
     ) -> Matrix:
-        """Times and distances from every source to every target; to the sources if there are no targets."""
-        from .questions.matrix import matrix
+        """Times and distances from every source to every target.
+
+        Args:
+            sources: The points of the rows.
+            targets: The points of the columns; the sources by default.
+            depart: When every trip leaves.
+            jobs: How many cores to use; -1 is all.
+        """
+        from .queries.matrix import matrix
 
         return matrix(
-            self, sources, sources if targets is None else targets, self.clock.resolve(depart), jobs
+            self.engine, sources, sources if targets is None else targets, self.clock.resolve(depart), jobs
         )
 
     def isochrone(
         self, point: Point, minutes: float | Sequence[float], *, depart: Moment = None, arrive: Moment = None
     ) -> Isochrone:
-        """Where one gets from a point, leaving at `depart`; or from where one reaches it by `arrive`."""
-        from .questions.isochrone import isochrone
+        """Where one gets from a point within some minutes, or from where one reaches it.
 
-        if depart is not None and arrive is not None:
-            raise InputError("Give a departure time or an arrival time, not both.")
-        return isochrone(
-            self, point, minutes, self.clock.resolve(arrive or depart), towards=arrive is not None
-        )
+        Args:
+            point: The centre.
+            minutes: One limit or several.
+            depart: When to leave the point.
+            arrive: When to be at the point, in place of `depart`. The trips then run towards it.
+        """
+        from .queries.isochrone import isochrone
+
+        time = self._depart_or_arrive(depart, arrive)
+        return isochrone(self.engine, as_point(point), minutes, time, towards=arrive is not None)
 
     def predict(
-        self, queries: Any, *, read_options: ReadOptions | None = None, jobs: int = -1
+        self, queries: Sources, *, read_options: ReadOptions | None = None, jobs: int = -1
     ) -> pd.DataFrame:
-        """Add times, distance and a status to each row of a DataFrame or file: two ends, or a WKT path."""
-        import pandas as pd
+        """Add times, distance and a status to each row of a table.
 
-        from .questions.predict import predict_chunks
+        Args:
+            queries: A DataFrame or file whose rows have a departure, and two ends or a WKT path.
+            read_options: What the table does not say itself.
+            jobs: How many cores to use; -1 is all.
+        """
+        from .queries.predict import predict
 
-        chunks = list(predict_chunks(self, queries, read_options, jobs))
-        return (
-            chunks[0]
-            if len(chunks) == 1
-            else pd.concat(chunks, ignore_index=not isinstance(queries, pd.DataFrame))
-        )
+        return predict(self.engine, queries, read_options, jobs)
 
-    def avoiding(self, *kinds: str, ways: Iterable[int] = (), areas: Iterable[Any] = ()) -> Model:
-        """This model with roads closed: "tolls", "motorways" or "ferries"; OSM ways; and polygons."""
-        from .questions.closures import closed_edges
+    def avoiding(self, *kinds: str, ways: WayIds = (), areas: Polygon | Iterable[Polygon] = ()) -> Model:
+        """This model with roads closed. The original stays as it is.
 
-        closed = closed_edges(self.network, kinds, ways, areas)
-        return self._on(self.router.closing(closed)) if closed.any() else self
+        Args:
+            *kinds: Any of "tolls", "motorways" and "ferries".
+            ways: The ids of OSM ways.
+            areas: Polygons, as (lat, lon) corners, GeoJSON or Shapely. Each road that touches one is closed.
+        """
+        edges = np.flatnonzero(select_edges(self.network, kinds, ways, areas))
+        return self._overlaid(closing(self.network.edge_count, edges)) if len(edges) else self
 
     def frozen(self, at: Moment = None) -> Model:
-        """This model with every cost fixed at its value for one moment, as a static engine would hold it."""
-        seconds, closed = self.edge_seconds(at), np.isinf(self.router.costs.low_s)
-        costs = constant_costs(np.where(closed, self.network.free_flow_s, seconds), self.router.costs.turn_s)
-        return self._on(Router(self.router.graph, costs).closing(closed))
+        """This model with every cost fixed, as a static engine would hold it.
+
+        Args:
+            at: The moment whose costs are kept.
+        """
+        return Model(self.engine.frozen(instant_of(self.clock.resolve(at))), self.trips_by_edge, self.facts)
 
     def edge_seconds(self, at: Moment = None) -> np.ndarray:
-        """Each edge's travel time at one moment, in the order of `network.edge_table()`."""
-        return costs_at(self.router.costs, week_s_of(self.clock.resolve(at)))
+        """Each edge's travel time, in the order of `network.edge_table()`; infinite where it is closed.
+
+        Args:
+            at: When the edges are entered.
+        """
+        return self.engine.edge_seconds(self.clock.resolve(at))
 
     def to_networkx(self, *, depart: Moment = None) -> nx.MultiDiGraph:
-        """An OSMnx graph with `travel_time` and `speed_kph` at one moment."""
+        """The roads as an OSMnx graph, with `travel_time` and `speed_kph`.
+
+        Args:
+            depart: The moment whose costs the graph holds.
+        """
         from .export.graphs import to_networkx
 
-        return to_networkx(self, depart)
+        return to_networkx(self.engine, self.trips_by_edge, self.clock.resolve(depart))
 
     def annotate(self, graph: nx.MultiDiGraph, *, depart: Moment = None) -> nx.MultiDiGraph:
-        """A copy of an OSMnx graph with `travel_time` and `speed_kph` at one moment."""
+        """A copy of a graph, with `travel_time`, `speed_kph` and `learned_share` on every edge.
+
+        Args:
+            graph: Any OSMnx graph of the same area.
+            depart: The moment whose costs the copy holds.
+        """
         from .export.graphs import annotate
 
-        return annotate(self, graph, depart)
+        return annotate(self.engine, graph, self.clock.resolve(depart))
 
     def warm_up(self) -> None:
         """Build the search bounds for the whole week now, instead of at the first query that needs each."""
-        self.router.guides.prepare_all()
+        self.router.heuristics.prepare_all()
 
     def info(self) -> dict[str, Any]:
         """What the model was trained on, and how much of the map the trips cover, ready for JSON."""
-        from .info import describe
-
-        return describe(self)
+        return describe_model(self.engine, self.trips_by_edge, self.facts)
 
     def save(self, path: StrPath) -> None:
-        """Write one self-contained file. An earlier file stays intact until the new one is complete."""
-        from .modelfile.contents import save
+        """Write one self-contained file.
 
-        save(self, path)
+        Args:
+            path: The file. An earlier one stays intact until the new one is complete.
+        """
+        write_container(path, *take_apart(self.engine, self.trips_by_edge, self.facts))
 
-    def chooser(self, prefer: str) -> Router:
-        """The router that picks the roads for one of PREFERENCES."""
-        if prefer not in self._choosers:
-            if prefer not in PREFERENCES:
-                raise InputError(f"Unknown preference {prefer!r}. Choose one of {', '.join(PREFERENCES)}.")
-            weights = self.network.edges.length_m if prefer == "shortest" else self.network.free_flow_s
-            costs = constant_costs(weights, np.zeros_like(self.router.costs.turn_s))
-            self._choosers[prefer] = Router(self.router.graph, costs).closing(
-                np.isinf(self.router.costs.low_s)
-            )
-        return self._choosers[prefer]
-
-    def route_of(self, legs: list[Leg], depart: datetime) -> Route:
-        """Legs driven one after another."""
-        eta_s = low_s = high_s = drive_s = distance_m = 0.0
-        for leg in legs:
-            eta_s += leg.eta_s + leg.wait_s
-            low_s += leg.eta_low_s + leg.wait_s
-            high_s += leg.eta_high_s + leg.wait_s
-            drive_s += leg.drive_s
-            distance_m += leg.distance_m
-        arrive = self.clock.at(depart.timestamp() + eta_s)
-        graph, calibration = self.router.graph, self.planned_calibration
-        return Route(eta_s, low_s, high_s, drive_s, distance_m, depart, arrive, legs, graph, calibration)
-
-    def _drive(
-        self,
-        origin: Point,
-        dest: Point,
-        via: Sequence[Sequence[float]],
-        depart: datetime,
-        prefer: str,
-        algorithm: str,
-    ) -> Route:
-        legs, leave = [], depart
-        for stop in map(_as_stop, via):
-            leg = self._leg(origin, stop[:2], leave, prefer, algorithm)
-            legs.append(leg._replace(wait_s=stop.wait_s))
-            origin, leave = stop[:2], self.clock.at(leave.timestamp() + leg.eta_s + stop.wait_s)
-        legs.append(self._leg(origin, dest, leave, prefer, algorithm))
-        return self.route_of(legs, depart)
-
-    def _leg(self, origin: Point, dest: Point, depart: datetime, prefer: str, algorithm: str) -> Leg:
-        week_s, utc_s = week_s_of(depart), depart.timestamp()
-        fastest = self.planner.plan(origin, dest, week_s, utc_s, algorithm, self.router)
-        if prefer == "fastest":
-            return fastest
-        return self.planner.plan(origin, dest, week_s, utc_s, algorithm, self.chooser(prefer)).timed_like(
-            fastest
-        )
-
-    def _on(self, router: Router) -> Model:
+    def _overlaid(self, overlay: Overlay, *, reweigh: bool = False) -> Model:
         return Model(
-            router, self.planned_calibration, self.driven_calibration, self.trips_by_edge, self.facts
+            self.engine.on(self.router.overlaid(overlay, reweigh=reweigh)), self.trips_by_edge, self.facts
         )
 
+    def _depart_or_arrive(self, depart: Moment, arrive: Moment) -> datetime:
+        if depart is not None and arrive is not None:
+            raise InputError("Give a departure time or an arrival time, not both.")
+        return self.clock.resolve(depart if arrive is None else arrive)
 
-def _as_stop(stop: Any) -> Stop:
-    try:
-        parsed = Stop(*map(float, stop))
-    except (TypeError, ValueError):
-        raise InputError(f"{stop!r} is not a via point. Give (lat, lon) or (lat, lon, wait_s).") from None
-    if not 0 <= parsed.wait_s <= 7 * DAY_S:
-        raise InputError(f"Cannot wait {parsed.wait_s:g} s at a via point. A wait is from zero to a week.")
-    return parsed
+
+def _unpickle(version: int, header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Model:
+    # joblib hands its workers read-only maps of the arrays, for which every kernel would be compiled again.
+    arrays = {name: np.require(array, requirements=["C", "W", "E"]) for name, array in arrays.items()}
+    return Model(*put_together(*migrate(version, header, arrays)))

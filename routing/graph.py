@@ -9,8 +9,8 @@ import numpy as np
 
 from ..data.network import RoadNetwork
 from ..data.snap import MAX_OFFSET_M, Grid, build_grid, snap
-from .hierarchy import Hierarchy, build_hierarchy
-from .search import Streets
+from .search.hierarchy import Hierarchy, build_hierarchy
+from .search.loop import SearchGraph
 from .turns import Corners, Turns, build_corners, build_turns, reverse_turns
 
 
@@ -31,10 +31,10 @@ class RoadGraph:
         )
 
     @cached_property
-    def streets(self) -> Streets:
+    def for_search(self) -> SearchGraph:
         network = self.network
         exits = np.bincount(network.edges.tail, minlength=network.junction_count)
-        return Streets(
+        return SearchGraph(
             network.junctions, network.edges, np.r_[0, np.cumsum(exits)].astype(np.int32), self.turns
         )
 

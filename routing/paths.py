@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..data.arrays import gather_runs
+from ..data.arrays import gather_runs, owners
 
 
 class Paths(NamedTuple):
@@ -27,7 +27,7 @@ class Paths(NamedTuple):
 
     def owners(self) -> np.ndarray:
         """For each entry of `edges`, the path that it belongs to."""
-        return np.repeat(np.arange(len(self.start)), np.diff(self.first))
+        return owners(self.first)
 
     def shares(self) -> np.ndarray:
         """For each entry of `edges`, the share of the edge that is driven."""

@@ -4,13 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .goals import NONE, junction_at, new_goals
-from .profiles import costs_at
+from ..data.clock import Instant
+from .costs.travel import edge_s
 from .router import Router
-from .search import SEEDED, depart_from, search
+from .search.goals import NONE, junction_at, new_goals
+from .search.loop import SEEDED, depart_from, search
 
 
-class Spans(NamedTuple):
+class Stretches(NamedTuple):
     """Stretches of road. Time runs evenly from `near_s` at fraction `near` to `far_s` at fraction `far`."""
 
     edge: np.ndarray
@@ -20,12 +21,14 @@ class Spans(NamedTuple):
     far_s: np.ndarray
 
 
-def reach(router: Router, position: np.record, week_s: float, horizon_s: float, *, towards: bool) -> Spans:
-    """The stretches whose near end is within the horizon. `week_s` is the time at `position`."""
+def reach(
+    router: Router, position: np.record, when: Instant, horizon_s: float, *, towards: bool
+) -> Stretches:
+    """The stretches whose near end is within the horizon. `when` is the time at `position`."""
     graph, costs, work = router.graph, router.costs, router.workspace()[0]
     turns = graph.reversed_turns if towards else graph.turns
     goals = new_goals(graph.network.junction_count, 0)
-    depart_from(graph.streets, costs, work, goals, position, week_s)
+    depart_from(graph.for_search, costs, work, goals, position, when)
     if towards:
         states, shares = _ways_in(router, position)
         work.seeds["state"][: len(states)], work.seeds["share"][: len(states)] = states, shares
@@ -34,10 +37,10 @@ def reach(router: Router, position: np.record, week_s: float, horizon_s: float, 
         turns,
         graph.network.junctions,
         costs,
-        router.guides["ucs"],
+        router.heuristics["ucs"],
         work,
         goals,
-        week_s,
+        when,
         horizon_s,
         towards,
     )
@@ -51,22 +54,22 @@ def reach(router: Router, position: np.record, week_s: float, horizon_s: float, 
     for state in seeds["state"]:
         arcs = np.flatnonzero(turns.next_state == state)
         before = np.searchsorted(turns.first, arcs, side="right") - 1
-        again_s = (exit_s[before] + costs.turn_s[turns.turn_class[arcs]])[enter_s[before] < horizon_s]
+        again_s = (exit_s[before] + costs.usual.turn_s[turns.turn_class[arcs]])[enter_s[before] < horizon_s]
         near_s[state] = again_s.min(initial=np.inf)
-        far_s[state] = near_s[state] + costs_at(costs, week_s)[turns.edge[state]]
+        far_s[state] = near_s[state] + edge_s(costs, turns.edge[state], 1.0, when)[0]
 
     whole = np.flatnonzero((near_s < horizon_s) & (far_s < np.inf))
     state = np.r_[seeds["state"], whole]
     near, far = np.r_[1 - seeds["share"], np.zeros(len(whole))], np.ones(len(state))
-    spans = Spans(
+    stretches = Stretches(
         turns.edge[state],
         *((1 - near, 1 - far) if towards else (near, far)),
         np.r_[np.zeros(len(seeds)), near_s[whole]],
         np.r_[exit_s[seeds["state"]], far_s[whole]],
     )
     # A trip can end in any of an edge's states, but starts only in the first.
-    usable = graph.connected[spans.edge] & (state < graph.network.edge_count if towards else True)
-    return Spans(*(field[usable] for field in spans))
+    usable = graph.connected[stretches.edge] & (state < graph.network.edge_count if towards else True)
+    return Stretches(*(field[usable] for field in stretches))
 
 
 def _ways_in(router: Router, position: np.record) -> tuple[np.ndarray, np.ndarray]:

@@ -3,23 +3,25 @@
 from __future__ import annotations
 
 import threading
+from typing import Any
 
 import numpy as np
 
-from ..data.clock import HOUR_S
+from ..data.clock import HOUR_S, Instant
 from ..data.compiled import Record, lean_kernel
 from ..data.network import NO_EDGE
-from .bounds import Bounds, build_bounds
-from .goals import Goals, new_goals, set_targets
+from .costs.overlay import Overlay, least_under, no_overlay, stack
+from .costs.profiles import KNOTS, Profiles
+from .costs.travel import Costs
 from .graph import RoadGraph
-from .guides import Guides
 from .paths import Paths, empty_paths, join_paths
-from .potentials import Guide
-from .profiles import KNOTS, Costs
-from .search import (
+from .search.bounds import Bounds, build_bounds
+from .search.goals import Goals, new_goals, set_targets
+from .search.heuristics import Heuristics
+from .search.loop import (
     FORWARD,
     READY,
-    Streets,
+    SearchGraph,
     Workspace,
     depart_from,
     find_route,
@@ -28,6 +30,7 @@ from .search import (
     start_fraction,
     trace_path,
 )
+from .search.potentials import Heuristic
 from .summary import SUMMARY, drive_all
 
 _USUAL_TRIP_S = 900
@@ -35,54 +38,65 @@ _EDGES_A_PATH = 128  # room to start with; a batch that needs more goes on in a 
 
 
 class Router:
-    """Searches one graph under one set of costs. Positions are arrays of POSITION, times are of the week."""
+    """Searches one graph under one set of costs. Positions are arrays of POSITION."""
 
-    def __init__(self, graph: RoadGraph, costs: Costs, bounds: Bounds | None = None) -> None:
-        self.graph, self.costs = graph, costs
-        self.bounds = bounds or build_bounds(graph.network, costs)
-        self.guides = Guides(graph, costs, self.bounds)
+    def __init__(
+        self, graph: RoadGraph, usual: Profiles, bounds: Bounds | None = None, overlay: Overlay | None = None
+    ) -> None:
+        usual = Profiles._make(map(np.ascontiguousarray, usual))  # or each kernel would be compiled again
+        self.graph, self.costs = graph, Costs(usual, overlay or no_overlay(graph.network.edge_count))
+        self.bounds = bounds or build_bounds(graph.network, usual)
+        self.heuristics = Heuristics(graph, self.costs, self.bounds)
         self._local = threading.local()
 
-    def __reduce__(self) -> tuple[type, tuple[RoadGraph, Costs, Bounds]]:
-        return Router, (self.graph, self.costs, self.bounds)
+    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
+        return Router, (self.graph, self.costs.usual, self.bounds, self.costs.overlay)
 
-    def with_higher_costs(self, costs: Costs) -> Router:
-        """A router for costs that are nowhere lower, and so can share this one's bounds and memory."""
+    def overlaid(self, overlay: Overlay, *, reweigh: bool = False) -> Router:
+        """A router with an overlay on top of this one's costs. The two share their search memory.
+
+        Bounds stay true while no cost is lowered, and are then shared too. With `reweigh` they are built
+        afresh all the same, which pays where much of the map is slowed.
+        """
         other = Router.__new__(Router)
-        vars(other).update(vars(self), costs=costs)
+        vars(other).update(
+            vars(self), costs=self.costs._replace(overlay=stack([self.costs.overlay, overlay]))
+        )
+        if reweigh or (overlay.rules["scale"] < 1).any():
+            other.heuristics = Heuristics(self.graph, other.costs, self.bounds)
         return other
 
-    def closing(self, closed: np.ndarray) -> Router:
-        """A router on which the edges under this mask cannot be driven."""
-        return self.with_higher_costs(self.costs._replace(low_s=np.where(closed, np.inf, self.costs.low_s)))
+    def closed(self) -> np.ndarray:
+        """A mask of the edges that can never be driven."""
+        return np.isinf(least_under(self.costs.overlay, self.costs.usual.low_s))
 
     def workspace(self) -> tuple[Workspace, Goals]:
         """This thread's search memory, with room for one target."""
         if not hasattr(self._local, "memory"):
             self._local.memory = (
-                new_workspace(self.graph.streets),
+                new_workspace(self.graph.for_search),
                 new_goals(self.graph.network.junction_count, 1),
             )
         return self._local.memory
 
     def plan(
-        self, origins: np.ndarray, targets: np.ndarray, week_s: np.ndarray, *, algorithm: str = "auto"
+        self, origins: np.ndarray, targets: np.ndarray, depart: Instant, *, algorithm: str = "auto"
     ) -> Paths:
         """The fastest path for each origin, its target and its departure."""
-        order = np.lexsort((targets["edge"], self.regimes_at(week_s)))  # neighbours then share memory reads
-        origins, targets, week_s, guide = (
-            origins[order],
-            targets[order],
-            week_s[order],
-            self.guides[algorithm],
-        )
+        order = np.lexsort(
+            (targets["edge"], self.regimes_at(depart.week_s))
+        )  # neighbours then share memory reads
+        origins, targets, depart = origins[order], targets[order], depart.take(order)
+        heuristic = self.heuristics[algorithm]
         parts, begin, (work, goals) = [empty_paths(0)], 0, self.workspace()
         while begin < len(order):
-            pairs = origins[begin:], targets[begin:], week_s[begin:]
+            pairs = origins[begin:], targets[begin:], depart.take(slice(begin, None))
             paths = empty_paths(len(order) - begin, (len(order) - begin) * _EDGES_A_PATH + len(work.path))
-            done, wanted = _plan_pairs(paths, self.graph.streets, self.costs, guide, work, goals, *pairs)
+            done, wanted = _plan_pairs(
+                paths, self.graph.for_search, self.costs, heuristic, work, goals, *pairs
+            )
             if wanted != READY:
-                self.guides.prepare(wanted)
+                self.heuristics.prepare(wanted)
             parts.append(_first_paths(paths, done))
             begin += done
         return join_paths(parts).take(np.argsort(order))
@@ -92,26 +106,25 @@ class Router:
         window = (week_s % HOUR_S > HOUR_S - _USUAL_TRIP_S).astype(int)
         return self.bounds.regime[window, (week_s // HOUR_S).astype(int) % KNOTS]
 
-    def plan_from(self, origin: Record, targets: np.ndarray, week_s: float) -> Paths:
+    def plan_from(self, origin: Record, targets: np.ndarray, depart: Instant) -> Paths:
         """The fastest paths from one origin to all the targets, in one search."""
         if origin["edge"] == NO_EDGE or (targets["edge"] == NO_EDGE).all():
             return empty_paths(len(targets))
-        streets, work = self.graph.streets, self.workspace()[0]
+        graph, work = self.graph.for_search, self.workspace()[0]
         goals = new_goals(self.graph.network.junction_count, len(targets))
-        _search_many(streets, self.costs, self.guides["ucs"], work, goals, origin, targets, week_s)
+        _search_many(graph, self.costs, self.heuristics["ucs"], work, goals, origin, targets, depart)
         parts, arrivals = [], goals.arrivals
         while len(arrivals):
             paths = empty_paths(len(arrivals), len(arrivals) * _EDGES_A_PATH + len(work.path))
-            done = _trace_paths(paths, 0, streets, work, origin, arrivals)
+            done = _trace_paths(paths, 0, graph, work, origin, arrivals)
             parts.append(_first_paths(paths, done))
             arrivals = arrivals[done:]
         return join_paths(parts)
 
-    def drive(self, paths: Paths, week_s: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def drive(self, paths: Paths, depart: Instant) -> tuple[np.ndarray, np.ndarray]:
         """A SUMMARY of each path, and for each entry of `paths.edges` the seconds until it is left."""
         summaries, exit_s = np.empty(len(paths.start), SUMMARY), np.empty(len(paths.edges))
-        week_s = np.array(week_s, np.float64)
-        drive_all(summaries, exit_s, self.graph.network.edges, self.graph.corners, self.costs, paths, week_s)
+        drive_all(summaries, exit_s, self.graph.network.edges, self.graph.corners, self.costs, paths, depart)
         return summaries, exit_s
 
 
@@ -122,18 +135,18 @@ def _first_paths(paths: Paths, count: int) -> Paths:
 
 @lean_kernel
 def _trace_paths(
-    paths: Paths, done: int, streets: Streets, work: Workspace, origin: Record, arrivals: np.ndarray
+    paths: Paths, done: int, graph: SearchGraph, work: Workspace, origin: Record, arrivals: np.ndarray
 ) -> int:
     """Add the arrivals' paths after the first `done`, while there is room. Returns the new count."""
     for arrival in arrivals:
-        path, begin = work.path[trace_path(streets.turns, work, arrival) :], paths.first[done]
+        path, begin = work.path[trace_path(graph.turns, work, arrival) :], paths.first[done]
         if begin + len(path) > len(paths.edges):
             break
         for i in range(len(path)):
             paths.edges[begin + i] = path[i]
         if len(path):
             paths.start[done], paths.end[done] = (
-                start_fraction(streets.edges, origin, path[0]),
+                start_fraction(graph.edges, origin, path[0]),
                 arrival["fraction"],
             )
         paths.first[done + 1], done = begin + len(path), done + 1
@@ -143,37 +156,38 @@ def _trace_paths(
 @lean_kernel
 def _plan_pairs(
     paths: Paths,
-    streets: Streets,
+    graph: SearchGraph,
     costs: Costs,
-    guide: Guide,
+    heuristic: Heuristic,
     work: Workspace,
     goals: Goals,
     origins: np.ndarray,
     targets: np.ndarray,
-    week_s: np.ndarray,
+    depart: Instant,
 ) -> tuple[int, int]:
     """Plan pairs until `paths` is full or a regime is wanted. Returns how many were done, and the regime."""
     for i in range(len(origins)):
         if origins[i]["edge"] == NO_EDGE or targets[i]["edge"] == NO_EDGE:
             paths.first[i + 1] = paths.first[i]
             continue
-        wanted = find_route(streets, costs, guide, work, goals, origins[i], targets[i : i + 1], week_s[i])
-        if wanted != READY or _trace_paths(paths, i, streets, work, origins[i], goals.arrivals) == i:
+        start = Instant(depart.week_s[i], depart.utc_s[i])
+        wanted = find_route(graph, costs, heuristic, work, goals, origins[i], targets[i : i + 1], start)
+        if wanted != READY or _trace_paths(paths, i, graph, work, origins[i], goals.arrivals) == i:
             return i, wanted
     return len(origins), READY
 
 
 @lean_kernel
 def _search_many(
-    streets: Streets,
+    graph: SearchGraph,
     costs: Costs,
-    guide: Guide,
+    heuristic: Heuristic,
     work: Workspace,
     goals: Goals,
     origin: Record,
     targets: np.ndarray,
-    week_s: float,
+    depart: Instant,
 ) -> None:
-    set_targets(goals, streets.edges, targets)
-    depart_from(streets, costs, work, goals, origin, week_s)
-    search(streets.turns, streets.junctions, costs, guide, work, goals, week_s, np.inf, FORWARD)
+    set_targets(goals, graph.edges, targets)
+    depart_from(graph, costs, work, goals, origin, depart)
+    search(graph.turns, graph.junctions, costs, heuristic, work, goals, depart, np.inf, FORWARD)

@@ -4,17 +4,19 @@ from typing import Any
 
 import numpy as np
 
+from ..data.clock import Instant
 from ..data.compiled import inlined, lean_kernel
 from ..data.network import NO_EDGE, ROAD_CLASSES, TUNNEL, Edges
+from .costs.travel import Costs, edge_s, later, turn_s
 from .paths import Paths
-from .profiles import Costs, travel_s
 from .turns import AT_SIGNAL, LEFT, NO_TURN, RIGHT, U_TURN, Corners, turn_class
 
 SUMMARY = np.dtype(
     [
         (name, "f8")
         for name in (
-            "drive_s",  # NaN where there is no path
+            "drive_s",  # NaN where there is no path, and infinite where it stays closed
+            "closed_s",  # the part of it spent waiting for closures to end
             "distance_m",
             "free_flow_s",  # at the speed limits
             "fast_m",  # on motorways and trunk roads
@@ -45,10 +47,10 @@ def drive(
     path: np.ndarray,
     start: float,
     end: float,
-    week_s: float,
+    depart: Instant,
 ) -> None:
     """Fill in a path's summary, and for each of its edges the time since departure at which it is left."""
-    now_s = distance_m = free_flow_s = fast_m = minor_m = tunnel_m = 0.0
+    now_s = closed_s = distance_m = free_flow_s = fast_m = minor_m = tunnel_m = 0.0
     signals = crossings = lefts = rights = u_turns = 0
     summary["first_m"] = summary["first_class"] = summary["last_m"] = summary["last_class"] = 0.0
     for i in range(len(path)):
@@ -56,14 +58,19 @@ def drive(
         if i > 0:
             turn = turn_class(corners, path[i - 1], edge)
             kind = turn - AT_SIGNAL if turn > AT_SIGNAL else turn
-            now_s += costs.turn_s[turn]
+            if now_s < np.inf:
+                seconds, waited_s = turn_s(costs, path[i - 1], edge, turn, later(depart, now_s))
+                now_s, closed_s = now_s + seconds, closed_s + waited_s
             signals += edges.signals[path[i - 1]]
             crossings += kind != NO_TURN
             lefts += kind == LEFT
             rights += kind == RIGHT
             u_turns += kind == U_TURN
         share = driven_share(i, len(path), start, end)
-        exit_s[i] = now_s = now_s + share * travel_s(costs, edge, week_s + now_s)
+        if now_s < np.inf:
+            seconds, waited_s = edge_s(costs, edge, share, later(depart, now_s))
+            now_s, closed_s = now_s + seconds, closed_s + waited_s
+        exit_s[i] = now_s
         metres = share * edges.length_m[edge]
         distance_m += metres
         free_flow_s += metres * 3.6 / edges.speed_limit_kph[edge]
@@ -75,6 +82,7 @@ def drive(
         if i == len(path) - 1:
             summary["last_m"], summary["last_class"] = metres, _class_of(edges, edge)
     summary["drive_s"], summary["distance_m"] = (now_s, distance_m) if len(path) else (np.nan, np.nan)
+    summary["closed_s"] = closed_s
     summary["free_flow_s"], summary["fast_m"], summary["minor_m"] = free_flow_s, fast_m, minor_m
     summary["tunnel_m"], summary["signals"], summary["crossings"] = tunnel_m, signals, crossings
     summary["lefts"], summary["rights"], summary["u_turns"] = lefts, rights, u_turns
@@ -98,7 +106,7 @@ def drive_all(
     corners: Corners,
     costs: Costs,
     paths: Paths,
-    week_s: np.ndarray,
+    depart: Instant,
 ) -> None:
     for i in range(len(summaries)):
         span = slice(paths.first[i], paths.first[i + 1])
@@ -111,5 +119,5 @@ def drive_all(
             paths.edges[span],
             paths.start[i],
             paths.end[i],
-            week_s[i],
+            Instant(depart.week_s[i], depart.utc_s[i]),
         )

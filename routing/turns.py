@@ -10,7 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..data.arrays import owners
 from ..data.compiled import inlined, lean_kernel
+from ..data.geometry import bearing_deg
 from ..data.network import ENDS_ONLY, ROUNDABOUT, RoadNetwork
 
 TURN_CLASSES = (
@@ -48,8 +50,8 @@ def build_corners(network: RoadNetwork) -> Corners:
     edges, shapes = network.edges, network.shapes
 
     def heading_deg(point: np.ndarray) -> np.ndarray:
-        east = (shapes.lon[point + 1] - shapes.lon[point]) * np.cos(np.radians(shapes.lat[point]))
-        return np.degrees(np.arctan2(east, shapes.lat[point + 1] - shapes.lat[point])).astype(np.float32)
+        lat, lon = shapes.lat, shapes.lon
+        return bearing_deg(lat[point], lon[point], lat[point + 1], lon[point + 1]).astype(np.float32)
 
     once = edges.twin < np.arange(network.edge_count)
     arms = np.bincount(np.r_[edges.tail[once], edges.head[once]], minlength=network.junction_count)
@@ -112,7 +114,7 @@ def build_turns(network: RoadNetwork, corners: Corners) -> tuple[Turns, np.ndarr
 
 def reverse_turns(network: RoadNetwork, turns: Turns) -> Turns:
     """The same states with every arc reversed, for searching back from an arrival."""
-    source = np.repeat(np.arange(len(turns.edge)), np.diff(turns.first))
+    source = owners(turns.first)
     return _pack(turns.edge, network.edges.tail, turns.next_state, source, turns.turn_class)
 
 

@@ -10,9 +10,10 @@ import networkx as nx
 import numpy as np
 
 from ..errors import MapError
+from ..geometry import Lines
 from ..network import UNKNOWN_NODE, RoadNetwork
 from .build import build_network
-from .lines import Lines, as_id, attribute_values, edge_lines, way_ids
+from .lines import as_id, attribute_values, edge_lines, way_ids
 from .tags import WAY_KEY, Direction, NodeRules, WayRules, node_rules, way_rules
 from .ways import Ways
 

@@ -3,7 +3,7 @@
 import ast
 import functools
 from collections.abc import Hashable, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import networkx as nx
 import numpy as np
@@ -11,21 +11,14 @@ import shapely
 from shapely.errors import ShapelyError
 
 from ..errors import MapError
+from ..geometry import Lines
 
 OSM_DECIMALS = 7
 
 
-class Lines(NamedTuple):
-    """Edge `e` of `graph.edges`, in that order, runs through points `first[e]:first[e + 1]`."""
-
-    first: np.ndarray
-    lat: np.ndarray
-    lon: np.ndarray
-
-
 @np.errstate(all="ignore")  # coordinates that are no numbers are refused at the end
 def edge_lines(graph: nx.MultiDiGraph) -> Lines:
-    """Each edge's line from its first node to its second, whether or not the graph is projected."""
+    """The lines of `graph.edges`, each from its first node to its second, projected or not."""
     _check_graph(graph)
     place = {node: _node_place(node, data) for node, data in graph.nodes(data=True)}
     ends = np.array([(place[u], place[v]) for u, v in graph.edges()])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 from ..errors import LimitError, MapError
 from ..files import StrPath
@@ -15,8 +15,15 @@ if TYPE_CHECKING:
     import networkx as nx
 
 
-def read_roads(source: StrPath | nx.MultiDiGraph | RoadNetwork) -> RoadNetwork:
-    """The drivable roads of an OSM file, a GraphML file or an OSMnx graph. A network is returned as it is."""
+MapSource: TypeAlias = "StrPath | nx.MultiDiGraph | RoadNetwork"
+
+
+def read_roads(source: MapSource) -> RoadNetwork:
+    """The drivable roads of a map.
+
+    Args:
+        source: An OSM file, a GraphML file or an OSMnx graph. A network is returned as it is.
+    """
     if isinstance(source, RoadNetwork):
         return source
     if not isinstance(source, str | os.PathLike):

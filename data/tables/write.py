@@ -7,17 +7,20 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
 
 from ..errors import InputError, LimitError
-from ..files import StrPath, atomic_path
+from ..files import TABLE, StrPath, atomic_path, check_ending
 from .table import BATCH_ROWS, as_exact_text, pc
 
 Append = Callable[[pd.DataFrame], None]
 
 _FORMULA = r"^\s*[=+\-@]|^[\t\r]"
+# Where a spreadsheet splits rows at another mark than ours, a formula can also begin inside a cell.
+_FORMULA_WITHIN = r"([;\t\r] *)([=@]|[-+][^;(|]*[(|])"
 _NUMBERS = r"^\s*[-+]?[\d., ]*([eE][-+]?\d+)?$"
 
 
@@ -58,17 +61,14 @@ def write_table(frame: pd.DataFrame, path: StrPath) -> None:
 
 
 def _format_of(path: Path) -> Callable[[Path], Any]:
+    check_ending(path, TABLE)
     name = path.name.lower()
-    ending = Path(name.removesuffix(".gz")).suffix
-    if ending in (".csv", ".tsv", ".txt", ""):
-        return partial(_delimited, delimiter="\t" if ending == ".tsv" else ",", packed=name.endswith(".gz"))
     if name.endswith((".parquet", ".pq")):
         return _parquet
     if name.endswith(".xlsx"):
         return _workbook
-    raise InputError(
-        f"Cannot write a table to {path}. End its name in .csv, .csv.gz, .tsv, .parquet or .xlsx."
-    )
+    is_tsv = name.endswith((".tsv", ".tsv.gz"))
+    return partial(_delimited, delimiter="\t" if is_tsv else ",", packed=name.endswith(".gz"))
 
 
 @contextmanager
@@ -77,13 +77,13 @@ def _delimited(path: Path, *, delimiter: str, packed: bool) -> Iterator[Append]:
 
     def append(frame: pd.DataFrame) -> None:
         nonlocal started
-        if not started:
-            started = True
-            names = _fields(pd.Series(frame.columns.map(str)), delimiter).to_pylist()
-            stream.write(f"{delimiter.join(names)}\n".encode())
-        columns = [_fields(values, delimiter) for _, values in frame.items()]
-        lines = pc.binary_join_element_wise(*columns, delimiter).to_pylist()
-        stream.write("\n".join([*lines, ""]).encode())
+        header = False if started else _cells(pd.Series(frame.columns.map(str))).to_pylist()
+        cells = np.column_stack([_cells(values) for _, values in frame.items()])
+        text = pd.DataFrame(cells, dtype=object).to_csv(
+            sep=delimiter, header=header, index=False, lineterminator="\n"
+        )
+        stream.write(text.encode())
+        started = True
 
     with ExitStack() as stack:
         stream = stack.enter_context(path.open("wb"))
@@ -92,8 +92,8 @@ def _delimited(path: Path, *, delimiter: str, packed: bool) -> Iterator[Append]:
         yield append
 
 
-def _fields(values: pd.Series, delimiter: str) -> pa.Array:
-    """A column as CSV fields. An apostrophe keeps a spreadsheet from running text as a formula."""
+def _cells(values: pd.Series) -> pa.Array:
+    """A column as text. An apostrophe keeps a spreadsheet from running it as a formula."""
     if values.dtype.kind in "iuf":
         return as_exact_text(pa.array(values))
     if values.dtype.kind == "M" and isinstance(times := pa.array(values), pa.TimestampArray):
@@ -102,8 +102,7 @@ def _fields(values: pd.Series, delimiter: str) -> pa.Array:
     text = as_exact_text(pa.array(values if from_arrow else values.astype("string")))
     formula = pc.and_not(pc.match_substring_regex(text, _FORMULA), pc.match_substring_regex(text, _NUMBERS))
     text = pc.if_else(formula, pc.binary_join_element_wise("'", text, ""), text)
-    quoted = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
-    return pc.if_else(pc.match_substring_regex(text, f'["\r\n;\t{delimiter}]'), quoted, text)
+    return pc.replace_substring_regex(text, _FORMULA_WITHIN, r"\1'\2")
 
 
 def _timestamps(times: pa.Array) -> pa.Array:

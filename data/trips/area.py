@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..errors import TripsError
-from ..geometry import DEGREE_M, haversine_m
+from ..geometry import DEGREE_M, haversine_m, plane_at
 from ..network import RoadNetwork
 from ..snap import MAX_OFFSET_M
 from .shifted import ShiftCheck
@@ -15,9 +15,8 @@ class Area:
     def __init__(self, network: RoadNetwork) -> None:
         south, west, north, east = network.bounds
         self._centre = (south + north) / 2, (west + east) / 2
-        margin = MAX_OFFSET_M / DEGREE_M
-        self._half_height = (north - south) / 2 + margin
-        self._half_width = (east - west) / 2 + margin / np.cos(np.radians(self._centre[0]))
+        self._half_height = (north - south) / 2 + MAX_OFFSET_M / DEGREE_M
+        self._half_width = (east - west) / 2 + MAX_OFFSET_M / DEGREE_M / plane_at(*self._centre).squeeze
         self._shifts = ShiftCheck(network)
 
     def holds(self, lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
@@ -35,7 +34,8 @@ class Area:
         if self.fits_only_swapped(lat, lon):
             raise TripsError(
                 f"{name} has latitude and longitude swapped: its points fit the map only the other way round."
-                "\nAssign the columns with --column ROLE=NAME. Inside a line, write the longitude first."
+                "\nAssign the columns with ReadOptions(columns={ROLE: NAME}). Inside a line, write "
+                "the longitude first."
             )
         beyond = np.maximum(abs(lat), abs(lon)) > 360
         if beyond.sum() > len(lat) / 2 and not self.holds(lat, lon).any():

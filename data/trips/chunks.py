@@ -6,19 +6,18 @@ from typing import TypeVar, cast
 import numpy as np
 import pandas.util
 
-from ..arrays import gather_runs
+from ..arrays import gather_runs, offsets_of
 from .kinds import Records, Traces
-from .shapes import offsets_of
 
 CHUNK_RECORDS = 50_000
 CHUNK_FIXES = 250_000
 
 hash_array = cast(Callable[..., np.ndarray], pandas.util.hash_array)
 
-Trips = TypeVar("Trips", Records, Traces)
+AnyTrips = TypeVar("AnyTrips", Records, Traces)
 
 
-def select(trips: Trips, which: np.ndarray) -> Trips:
+def select(trips: AnyTrips, which: np.ndarray) -> AnyTrips:
     """Some of the trips, by mask or by index."""
     if isinstance(trips, Records):
         return Records(*(column[which] for column in trips))
@@ -27,16 +26,16 @@ def select(trips: Trips, which: np.ndarray) -> Trips:
     return Traces(trips.trip_id[which], trips.row[which], first, *(column[fixes] for column in trips[3:]))
 
 
-def join(parts: list[Trips]) -> Trips:
+def join(parts: list[AnyTrips]) -> AnyTrips:
     columns = [np.concatenate(pieces) for pieces in zip(*parts, strict=True)]
     if isinstance(parts[0], Traces):
         columns[2] = offsets_of(np.concatenate([np.diff(part[2]) for part in parts]))
     return type(parts[0])(*columns)
 
 
-def rechunk(parts: Iterable[Trips]) -> Iterator[Trips]:
+def rechunk(parts: Iterable[AnyTrips]) -> Iterator[AnyTrips]:
     """The same trips in chunks whose bounds depend only on the trips, not on how the file was stored."""
-    waiting: list[Trips] = []
+    waiting: list[AnyTrips] = []
     size = 0
     for part in parts:
         waiting.append(part)

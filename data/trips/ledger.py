@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from ..files import StrPath
+from ..spool import Spool, add_rows, read_rows
 from ..tables.write import TableWriter
-from .spill import Spill
 
 ROW_BITS = 40  # a row's key is its table's number above these bits, and its own number in them
 _PAGE_BITS = 20
@@ -30,7 +30,7 @@ class Ledger:
     def __init__(self) -> None:
         self.accounts: list[_Account] = []
         self._reasons: dict[str, int] = {}
-        self._rejects = Spill(_REJECT)
+        self._rejects: Spool[bytes] = Spool(memory_share=0.25)
 
     def open_account(self, name: str) -> None:
         self.accounts.append(_Account(name))
@@ -53,7 +53,7 @@ class Ledger:
             return
         rejects = np.empty(len(keys), _REJECT)
         rejects["key"], rejects["reason"] = keys, self._reasons.setdefault(reason, len(self._reasons))
-        self._rejects.add(keys >> _PAGE_BITS, rejects)
+        add_rows(self._rejects, keys >> _PAGE_BITS, rejects)
         for account, count in self._by_account(keys):
             account.set_aside[reason] += count
 
@@ -74,7 +74,7 @@ class Ledger:
                 pd.DataFrame({"file": reasons[:0], "row": np.zeros(0, np.int64), "reason": reasons[:0]})
             )
             for page in self._rejects.sizes():
-                rejects = self._rejects.read([page])
+                rejects = read_rows(self._rejects, [page], _REJECT)
                 rejects = rejects[np.argsort(rejects["key"], kind="stable")]
                 name = self.accounts[page >> (ROW_BITS - _PAGE_BITS)].name
                 rows = rejects["key"] % (1 << ROW_BITS)

@@ -4,10 +4,10 @@ import numpy as np
 
 from ..errors import TripsError
 from ..tables.containers import Sources
-from .columns import list_columns, recognise
-from .numbers import parse_degrees
 from .options import ReadOptions
-from .parsing import tables_of
+from .parse.columns import list_columns, recognise
+from .parse.numbers import parse_degrees
+from .parse.parser import tables_of
 
 
 def read_points(source: Sources) -> list[tuple[float, float]]:

@@ -7,15 +7,16 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from ..arrays import count_in_runs
+from ..geometry import Lines
 from ..network import RoadNetwork
 from ..tables.containers import Sources
 from ..tables.table import Batch, Table
 from .area import Area, is_given
-from .layout import RECORDS, queries_layout
 from .options import ReadOptions
-from .parsing import TableParser, tables_of
+from .parse.layout import RECORDS, queries_layout
+from .parse.parser import TableParser, tables_of
 from .reasons import BROKEN, FEW_FIXES, NO_LINE, NO_PLACE, NO_TIME
-from .shapes import Lines, count_in_runs
 
 _TELLING_ROWS = 10  # fewer rows with odd coordinates are bad rows, rather than a bad table
 _WORTH_A_SEARCH_ROWS = 5000  # in a smaller DataFrame, looking for a shift would take longer than the answers

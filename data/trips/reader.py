@@ -11,14 +11,14 @@ from ..network import RoadNetwork
 from ..tables.containers import Sources
 from .area import Area
 from .chunks import Seen, rechunk
-from .fixlog import FixLog
 from .kinds import Records, Traces
-from .layout import FIXES, trips_layout
 from .ledger import Ledger
+from .logs.fixlog import FixLog
 from .options import ReadOptions
-from .parsing import TableParser, tables_of
+from .parse.layout import FIXES, trips_layout
+from .parse.parser import TableParser, tables_of
 from .reasons import OUTSIDE, TANGLED
-from .screening import Screener
+from .validation import Screener
 
 
 class TripReader:
@@ -88,7 +88,13 @@ class TripReader:
             return self._elsewhere
         commonest = list(summary["set_aside"].items())[:3]
         counts = ", ".join(f"{reason} ({count:,})" for reason, count in commonest)
-        cure = f"The first has {self._first_row}. If those are the wrong columns, pass --column ROLE=NAME."
+        cure = (
+            f"The first has {self._first_row}. If those are the wrong columns, pass "
+            f"ReadOptions(columns={{ROLE: NAME}})."
+        )
         if TANGLED in summary["set_aside"]:
-            cure = "Name the column that tells the vehicles apart with --column vehicle_id=NAME."
+            cure = (
+                "Name the column that tells the vehicles apart with "
+                "ReadOptions(columns={'vehicle_id': NAME})."
+            )
         return TripsError(f"{name} has no usable rows: {counts}.\n{cure}")

@@ -7,7 +7,7 @@ poorly, look for one displacement that makes them fit well. Mere noise has none.
 import numpy as np
 
 from ..errors import TripsError
-from ..geometry import DEGREE_M
+from ..geometry import DEGREE_M, plane_at, to_degrees
 from ..network import RoadNetwork
 from ..snap import Grid, build_grid, snap
 
@@ -50,8 +50,7 @@ class ShiftCheck:
     def _offsets_m(self, points: np.ndarray, shifts_m: np.ndarray) -> np.ndarray:
         """The distance from a road of each point (columns) under each shift north and east (rows)."""
         self._grid = self._grid or build_grid(self._network)
-        lat = points[:, 0] + shifts_m[:, :1] / DEGREE_M
-        lon = points[:, 1] + shifts_m[:, 1:] / DEGREE_M / np.cos(np.radians(points[:, 0]))
+        lat, lon = to_degrees(plane_at(*points.T), shifts_m[:, 1:], shifts_m[:, :1])
         positions = snap(self._network, self._grid, lat.ravel(), lon.ravel(), max_m=_NEAR_M)
         return np.minimum(positions["offset_m"], _NEAR_M).reshape(lat.shape)
 

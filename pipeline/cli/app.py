@@ -11,6 +11,7 @@ import typer
 from ...data.errors import RoadclockError
 from ...data.progress import shown_by
 from . import asking, demo, evaluating, exporting, routing, serving, training, trips
+from .messages import in_options
 from .printing import show_progress
 
 app = typer.Typer(
@@ -63,7 +64,7 @@ def main() -> None:
         with shown_by(show_progress):
             app(prog_name="roadclock")
     except RoadclockError as error:
-        sys.exit(f"Error: {error}")
+        sys.exit(f"Error: {in_options(str(error))}")
     except OSError as error:
         where = f"{os.fsdecode(error.filename)}: " if error.filename else ""
         sys.exit(f"Error: {where}{error.strerror or error}.")

@@ -8,10 +8,10 @@ from typing import Annotated
 import typer
 
 from ...data.errors import InputError
-from ...data.files import write_text
+from ...data.files import ANY_FILE, PICTURE, TABLE, check_outputs, write_text
 from ...data.progress import track
 from . import options as shared
-from .options import area_files, check_outputs, open_model, option, parse_point, read_options
+from .options import area_files, open_model, option, parse_point, read_options
 from .printing import distance, duration, moment, say, say_counts, say_json, say_table
 
 _LARGEST_PRINTED = 20  # columns of a matrix
@@ -34,12 +34,12 @@ def predict(
 
     Rows have origin_lat, origin_lon, dest_lat, dest_lon and depart; or path and depart.
     """
-    check_outputs([out], [model_file, queries, *area_files(close_areas)])
+    check_outputs([(out, TABLE)], [model_file, queries, *area_files(close_areas)])
     from ...data.tables.write import TableWriter
-    from ..questions.predict import predict_chunks
+    from ..queries.predict import predict_chunks
 
     model, statuses = open_model(model_file, avoid, close_ways, close_areas), Counter()
-    chunks = predict_chunks(model, queries, read_options(columns, date_order, timezone), jobs)
+    chunks = predict_chunks(model.engine, queries, read_options(columns, date_order, timezone), jobs)
     with TableWriter(out) as writer:
         for chunk in track(chunks, "Predicting"):
             writer.write(chunk)
@@ -66,8 +66,8 @@ def departures(
     as_json: shared.AsJson = False,
 ) -> None:
     """Find the best moment to leave within a window."""
-    check_outputs([out, picture], [model_file, *area_files(close_areas)])
-    from ..questions.departures import as_records
+    check_outputs([(out, TABLE), (picture, PICTURE)], [model_file, *area_files(close_areas)])
+    from ..queries.departures import as_records
 
     model = open_model(model_file, avoid, close_ways, close_areas)
     table = model.departures(parse_point(origin), parse_point(dest), start=start, end=end, every_min=every)
@@ -76,7 +76,7 @@ def departures(
 
         write_table(table, out)
     if picture:
-        from ..pictures.answers import draw_departures
+        from ..export.pictures import draw_departures
 
         draw_departures(table, picture)
     if as_json:
@@ -121,7 +121,7 @@ def matrix(
     as_json: shared.AsJson = False,
 ) -> None:
     """Time the trips from many points to many."""
-    check_outputs([out], [model_file, *sources, *(targets or ()), *area_files(close_areas)])
+    check_outputs([(out, TABLE)], [model_file, *sources, *(targets or ()), *area_files(close_areas)])
     model = open_model(model_file, avoid, close_ways, close_areas)
     cells = model.matrix(
         _read_points(sources), _read_points(targets) if targets else None, depart=depart, jobs=jobs
@@ -175,7 +175,7 @@ def isochrone(
     """Show where one gets within some minutes, from a point or towards it."""
     if (origin is None) == (dest is None) or (arrive if origin else depart) is not None:
         raise InputError("Give either --from, with --depart if you like, or --to, with --arrive.")
-    check_outputs([geojson, picture], [model_file, *area_files(close_areas)])
+    check_outputs([(geojson, ANY_FILE), (picture, PICTURE)], [model_file, *area_files(close_areas)])
     try:
         limits = [float(text) for text in minutes.split(",")]
     except ValueError:
@@ -186,7 +186,7 @@ def isochrone(
     if geojson:
         write_text(geojson, json.dumps(reached.to_geojson()))
     if picture:
-        from ..pictures.answers import draw_isochrone
+        from ..export.pictures import draw_isochrone
 
         draw_isochrone(model.network, reached, picture)
     if as_json:

@@ -11,7 +11,7 @@ from .options import option
 from .printing import distance, duration, say, say_table
 
 if TYPE_CHECKING:
-    from ..route import Route
+    from ..engine.route import Route
 
 _NOTABLE_SHARE = 0.1  # of a route's length, for a street to be named
 
@@ -20,7 +20,7 @@ def demo(
     out: Annotated[Path, option("--out", "DIR", "The folder to write into.")] = Path("roadclock-demo"),
 ) -> None:
     """Invent a city, simulate trips, train, evaluate, and compare night with rush hour, all offline."""
-    from ..demo import DEST, LATER_TRIPS, MAP, MODEL, ORIGIN, PICTURE, TRIPS, run_demo
+    from ..simulate.demo import DEST, LATER_TRIPS, MAP, MODEL, ORIGIN, PICTURE_FILE, TRIPS, run_demo
 
     result = run_demo(out)
     network, origin, dest = result.model.network, *(f"{lat:.3f},{lon:.3f}" for lat, lon in (ORIGIN, DEST))
@@ -38,7 +38,7 @@ def demo(
     say()
     say("Files:")
     files = {
-        PICTURE: "both routes, on the learned speeds",
+        PICTURE_FILE: "both routes, on the learned speeds",
         MAP: "the map",
         TRIPS: "the trips that the model learned from",
         LATER_TRIPS: "the trips that it was tested on",

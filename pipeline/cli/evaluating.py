@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from . import options as shared
-from .options import check_outputs, option, read_options
+from .options import option, read_options
 from .printing import say, say_json, say_reading, say_table
 
 if TYPE_CHECKING:
-    from ..evaluation.result import Evaluation, Standings
+    from ..evaluation.result import Evaluation, ScoreTable
 
 WORSE_EXIT_CODE = 3  # errors exit with 1, and wrong usage with 2
 
@@ -44,7 +44,6 @@ def evaluate(
     as_json: shared.AsJson = False,
 ) -> None:
     """Score a model's ETAs against what later trips really took."""
-    check_outputs([report, out, rejects], [model_file, *trips, *(baseline_trips or ()), against])
     reading = read_options(columns, date_order, timezone, duration_unit, fix_interval)
     from ..evaluation.evaluate import evaluate
 
@@ -73,24 +72,24 @@ def evaluate(
 
 
 def say_evaluation(evaluation: Evaluation) -> None:
-    from ..evaluation.phrases import period_text
+    from ..evaluation.formatting import period_text
 
     say(f"Planned routes: {evaluation.trips_scored:,} trips, {period_text(evaluation.period)}")
-    _say_standings(evaluation.planned)
+    _say_scores(evaluation.planned)
     if evaluation.trips_in_training_period:
         say(f"  {evaluation.trips_in_training_period:,} of these trips fall inside the training period.")
     if evaluation.driven:
         say()
         say(f"Driven paths: {evaluation.driven['model'].trips:,} traces that match from end to end")
-        _say_standings(evaluation.driven)
+        _say_scores(evaluation.driven)
         say(f"  Overlap: the planned route covers {evaluation.overlap:.1%} of a driven path, on average.")
     if evaluation.gate:
         say()
         say(evaluation.gate.reason)
 
 
-def _say_standings(standings: Standings) -> None:
-    from ..evaluation.phrases import HEADINGS, standings_rows
+def _say_scores(table: ScoreTable) -> None:
+    from ..evaluation.formatting import HEADINGS, score_rows
 
-    say_table([HEADINGS, *standings_rows(standings)], "<>>>>>>")
-    say(f"  The 80% interval covers {standings.coverage:.1%} of them.")
+    say_table([HEADINGS, *score_rows(table)], "<>>>>>>")
+    say(f"  The 80% interval covers {table.coverage:.1%} of them.")

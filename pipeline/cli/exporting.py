@@ -4,17 +4,8 @@ from pathlib import Path
 from typing import Annotated
 
 from ...data.errors import InputError
-from .options import (
-    Avoid,
-    CloseAreas,
-    CloseWays,
-    Depart,
-    ModelFile,
-    area_files,
-    check_outputs,
-    open_model,
-    option,
-)
+from ...data.files import ROADS, check_outputs
+from .options import Avoid, CloseAreas, CloseWays, Depart, ModelFile, area_files, open_model, option
 from .printing import moment, say
 
 Out = Annotated[Path | None, option("--out", "FILE", "Write .gpkg, .parquet, .geojson, .csv or .graphml.")]
@@ -35,7 +26,7 @@ def export(
     """Write the learned speeds at one moment, for GIS tools, OSMnx or OSRM."""
     if not (out or osrm):
         raise InputError("Say what to export: --out FILE for a table or graph of roads, or --osrm DIR.")
-    check_outputs([out], [model_file, map_file, *area_files(close_area)])
+    check_outputs([(out, ROADS)], [model_file, map_file, *area_files(close_area)])
     model = open_model(model_file, avoid, close_way, close_area)
     when = model.clock.resolve(depart)
     if out:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -91,21 +90,10 @@ def parse_point(text: str) -> tuple[float, float]:
     return lat, lon
 
 
-def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | str | None]) -> None:
-    """Refuse at once any output that would replace an input or another output."""
-    from ...data.files import check_output
-
-    paths, inputs = [path for path in outputs if path], [path for path in inputs if path]
-    for path in paths:
-        check_output(path, inputs)
-    if len({path.resolve() for path in paths}) < len(paths):
-        raise InputError("Two outputs have the same name. Give each its own file.")
-
-
 def open_model(
     path: Path, avoid: list[str] | None = None, ways: list[int] | None = None, areas: list[str] | None = None
 ) -> Model:
-    from ..modelfile.contents import load
+    from ..model import load
 
     model = load(path)
     if not (avoid or ways or areas):

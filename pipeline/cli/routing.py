@@ -7,15 +7,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from ...data.errors import InputError
-from ...data.files import write_text
+from ...data.files import ANY_FILE, PICTURE, check_outputs, write_text
 from . import options as shared
-from .options import area_files, check_outputs, open_model, option, parse_point
+from .options import area_files, open_model, option, parse_point
 from .printing import distance, duration, moment, say, say_json, say_table
 
 if TYPE_CHECKING:
-    from ..route import Route
+    from ..engine.route import Route
 
-_LARGE_MAP_EDGES = 300_000  # beyond this, weighing the hierarchy for one search takes far longer than A*
 _SEARCHES = {"ucs": "uniform cost", "astar": "A*, haversine", "auto": "A*, hierarchy (default)"}
 
 
@@ -46,11 +45,11 @@ def route(
     as_json: shared.AsJson = False,
 ) -> None:
     """Plan the best route for a departure or an arrival time."""
-    check_outputs([geojson, gpx, picture], [model_file, *area_files(close_areas)])
+    check_outputs(
+        [(geojson, ANY_FILE), (gpx, ANY_FILE), (picture, PICTURE)], [model_file, *area_files(close_areas)]
+    )
     ends, stops = (parse_point(origin), parse_point(dest)), [_parse_stop(text) for text in via or ()]
     model = open_model(model_file, avoid, close_ways, close_areas)
-    if algorithm == "auto" and not (arrive or alternatives) and model.network.edge_count > _LARGE_MAP_EDGES:
-        algorithm = "astar"
     trip = {"via": stops, "prefer": "shortest" if shortest else "fastest"}
     best = model.route(
         *ends, depart=depart, arrive=arrive, confidence=confidence, algorithm=algorithm, **trip
@@ -89,21 +88,19 @@ def _parse_stop(text: str) -> tuple[float, float, float]:
 
 def _write_files(routes: list[Route], geojson: Path | None, gpx: Path | None, picture: Path | None) -> None:
     if geojson or gpx:
-        from ..route_files import routes_geojson, routes_gpx
+        from ..export.routes import routes_geojson, routes_gpx
 
         if geojson:
             write_text(geojson, json.dumps(routes_geojson(routes)))
         if gpx:
             write_text(gpx, routes_gpx(routes))
     if picture:
-        from ..pictures.answers import draw_routes
+        from ..export.pictures import draw_routes
 
         draw_routes(routes, picture)
 
 
 def _say_route(route: Route, confidence: float | None) -> None:
-    from ..steps import steps_of
-
     low, high = duration(route.eta_low_s), duration(route.eta_high_s)
     say(f"ETA       {duration(route.eta_s)} (80% of trips: {low} to {high})")
     say(f"Depart    {moment(route.depart)}")
@@ -114,8 +111,8 @@ def _say_route(route: Route, confidence: float | None) -> None:
     say(f"Road cost {duration(route.drive_s)}")
     say()
     rows = []
-    for number, leg in enumerate(route.legs, 1):
-        for step in steps_of(route.graph, leg):
+    for number, (leg, steps) in enumerate(zip(route.legs, route.leg_steps, strict=True), 1):
+        for step in steps:
             rows.append(
                 (step.turn, step.street or "(unnamed road)", distance(step.distance_m), duration(step.eta_s))
             )

@@ -26,7 +26,9 @@ def serve(
 ) -> None:
     """Serve OSRM's route, table and nearest, isochrones, departures, and a map page."""
     if not all(map(find_spec, _EXTRA)):
-        raise InputError("The server's packages are missing. Install roadclock with its extra, [serve].")
+        raise InputError(
+            "The server's packages are missing. In a clone of roadclock, run: pip install '.[serve]'"
+        )
     if not 0 <= port <= 65535:
         raise InputError(f"There is no port {port}. Choose one from 0 to 65535.")
     if workers < 1:

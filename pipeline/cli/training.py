@@ -1,11 +1,12 @@
 """Commands that make a model and describe it."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 from ...data.errors import InputError
+from ...data.files import ANY_FILE, TABLE, check_outputs
 from . import options as shared
-from .options import check_outputs, open_model, option, read_options
+from .options import open_model, option, read_options
 from .printing import say, say_json, say_reading
 
 
@@ -34,7 +35,7 @@ def train(
     """Learn road costs and ETAs from trips."""
     if (map_file is None) == (place is None):
         raise InputError("Say where the roads come from: either --map FILE or --place NAME.")
-    check_outputs([out, rejects], [*trips, map_file])
+    check_outputs([(out, ANY_FILE), (rejects, TABLE)], [*trips, map_file])
     reading = read_options(columns, date_order, timezone, duration_unit, fix_interval)
     from ..training.train import train
 
@@ -43,7 +44,7 @@ def train(
 
         map_file = download_place(place)
     model = train(
-        map_file,
+        cast(Path, map_file),
         trips,
         seed=seed,
         read_options=reading,
@@ -63,17 +64,17 @@ def info(model_file: shared.ModelFile, as_json: shared.AsJson = False) -> None:
 
 
 def _say_model(path: Path, facts: dict[str, Any], as_json: bool) -> None:
-    from ..modelfile.container import FORMAT_VERSION
+    from ..modelfile.container import format_version
 
-    size = path.stat().st_size
+    size, version = path.stat().st_size, format_version(path)
     if as_json:
-        say_json({"file": str(path), "size_bytes": size, "format_version": FORMAT_VERSION} | facts)
+        say_json({"file": str(path), "size_bytes": size, "format_version": version} | facts)
         return
     if "trips" in facts:
         say_reading(facts["trips"])
         say()
     roads, covered, fifo = facts["map"], facts["coverage"], facts["fifo"]
-    say(f"Model     {path} ({size / 1e6:.1f} MB, format {FORMAT_VERSION}, {facts['regressor']})")
+    say(f"Model     {path} ({size / 1e6:.1f} MB, format {version}, {facts['regressor']})")
     if facts["period"]:
         first, last = (time[:16].replace("T", " ") for time in facts["period"])
         say(f"Trips     {facts['trips_used']:,}, from {first} to {last}")

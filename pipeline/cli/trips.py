@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from . import options as shared
-from .options import check_outputs, option, read_options
+from .options import option, read_options
 from .printing import say, say_json, say_reading
 
 
@@ -20,9 +20,8 @@ def match(
     as_json: shared.AsJson = False,
 ) -> None:
     """List the OSM segments that GPS traces drove."""
-    check_outputs([out, rejects], [*trips, map_file])
     reading = read_options(columns, date_order, timezone, fix_interval_s=fix_interval)
-    from ..matches import match
+    from ..queries.match import match
 
     summary = match(map_file, trips, out=out, read_options=reading, rejects=rejects, jobs=jobs).attrs[
         "summary"
@@ -53,7 +52,6 @@ def simulate(
     traffic_seed: Annotated[int, option("--traffic-seed", "N", "Decides the hidden true traffic.")] = 0,
 ) -> None:
     """Make simulated trips for a map, from hidden true traffic."""
-    check_outputs([out], [map_file])
     from ..simulate.trips import START, simulate
 
     simulate(

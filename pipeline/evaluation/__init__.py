@@ -1,1 +1,1 @@
-"""Scoring a model on real trips: predicted against realised, beside its rivals."""
+"""Scoring a model on real trips: predicted against realised, beside its baselines."""

@@ -6,28 +6,28 @@ from contextlib import nullcontext
 from typing import Any
 
 from ...data.errors import InputError, TripsError
-from ...data.files import StrPath, check_output
+from ...data.files import REPORT, TABLE, StrPath, check_outputs
 from ...data.progress import track
+from ...data.tables.containers import Sources
 from ...data.tables.write import TableWriter
 from ...data.trips.options import ReadOptions
 from ...data.trips.reader import TripReader
-from ..model import Model
-from ..modelfile.contents import load
+from ..model import Model, load
+from .baselines import fit_baselines
 from .gate import judge
+from .metrics import Metrics
+from .predictions import Predictions, in_batches
 from .result import Evaluation
-from .rivals import fit_baselines
-from .scoreboard import Scoreboard
-from .table import INTERNAL, Contest, scored_batches
-from .trials import Trial, in_batches
+from .table import INTERNAL, Methods, scored_batches
 
 _log = logging.getLogger(__name__)
 
 
 def evaluate(
     model: Model | StrPath,
-    trips: Any,
+    trips: Sources,
     *,
-    baseline_trips: Any = None,
+    baseline_trips: Sources | None = None,
     against: Model | StrPath | None = None,
     report: StrPath | None = None,
     out: StrPath | None = None,
@@ -37,28 +37,32 @@ def evaluate(
 ) -> Evaluation:
     """Score a model's ETAs on real trips, beside speed-limit routing, in bounded memory.
 
-    `baseline_trips`, usually the model's own training trips, fits direct ETA models to compare with.
-    `against` is an older model, on which `Evaluation.gate` gives a verdict. `report` names an HTML page to
-    write, `out` a table with a row for each scored trip, and `rejects` one of the rows that were left out.
+    Args:
+        model: A model, or its file.
+        trips: Later trips, in any form that `train` takes.
+        baseline_trips: Trips on which to fit direct ETA models to compare with; usually the model's own.
+        against: An older model, on which `Evaluation.gate` gives a verdict.
+        report: An HTML page to write.
+        out: A table to write, with a row for each scored trip.
+        read_options: What the trips' tables do not say themselves.
+        rejects: A table to write, of the rows that were left out.
+        jobs: How many cores to use; -1 is all.
     """
-    for path in filter(None, (report, out, rejects)):
-        check_output(path, [model, trips, baseline_trips, against])
-    if rejects:
-        TableWriter(rejects)  # refuses an unknown ending now, not after the work
+    check_outputs([(report, REPORT), (out, TABLE), (rejects, TABLE)], [model, trips, baseline_trips, against])
     model, old = _as_model(model), None if against is None else _as_model(against)
     reader, page = TripReader(trips, model.network, read_options), None
     if report:
-        from ..report.page import Report
+        from .report.page import Report
 
         page = Report(report, model)
     with TableWriter(out) if out else nullcontext() as writer:
         baselines = None
         if baseline_trips is not None:
             baselines = fit_baselines(model, baseline_trips, read_options=read_options, jobs=jobs)
-        contest = Contest(model, baselines, old)
-        board, answered_by_old = Scoreboard(contest), 0
-        for batch in track(scored_batches(contest, reader, jobs), "Scoring trips"):
-            board.add(batch.rows)
+        methods = Methods(model, baselines, old)
+        metrics, answered_by_old = Metrics(methods), 0
+        for batch in track(scored_batches(methods, reader, jobs), "Scoring trips"):
+            metrics.add(batch.rows)
             answered_by_old += batch.answered_by_against
             if page:
                 page.add(batch.rows)
@@ -66,12 +70,14 @@ def evaluate(
                 writer.write(batch.rows.drop(columns=INTERNAL))
         if rejects:
             reader.write_rejects(rejects)
-        if not board.trips:
+        if not metrics.trips:
             raise _nothing_to_score(reader.summary)
 
     if old and old.network.bounds != model.network.bounds:  # the reader kept only trips on the new map
         answered_by_old = _count_answers(old, TripReader(trips, old.network, read_options), jobs)
-    evaluation = board.evaluation(reader.summary, judge(board.planned(), answered_by_old) if old else None)
+    evaluation = metrics.evaluation(
+        reader.summary, judge(metrics.planned(), answered_by_old) if old else None
+    )
     if page:
         page.write(evaluation)
     for warning in evaluation.warnings:
@@ -90,7 +96,8 @@ def _as_model(model: Any) -> Model:
 def _count_answers(model: Model, reader: TripReader, jobs: int) -> int:
     chunks = track(reader, "Trying the old model's map")
     return sum(
-        sum(in_batches(lambda trips: len(Trial(model, trips).scored), chunk, jobs)) for chunk in chunks
+        sum(in_batches(lambda trips: len(Predictions(model.engine, trips).scored), chunk, jobs))
+        for chunk in chunks
     )
 
 

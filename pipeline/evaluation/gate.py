@@ -1,21 +1,21 @@
 """Whether a new model may replace an old one."""
 
 from ...data.errors import TripsError
-from .result import Gate, Standings
+from .result import Gate, ScoreTable
 
 MAX_LOST_SHARE = 0.01  # of the trips that the old model answers
 MAX_RISE = 0.01  # of the MAE: beyond this, too few trips to be sure are no excuse
 ROUNDING_S = 0.1  # a smaller difference in MAE is none
 
 
-def judge(planned: Standings, answered_by_old: int) -> Gate:
+def judge(planned: ScoreTable, answered_by_old: int) -> Gate:
     """A model is worse if it answers clearly fewer trips, or errs clearly more on those that both answer."""
     answered = planned["model"].trips
     passed, reason = _verdict(planned, answered, answered_by_old)
     return Gate(passed, reason, answered, answered_by_old)
 
 
-def _verdict(planned: Standings, answered: int, answered_by_old: int) -> tuple[bool, str]:
+def _verdict(planned: ScoreTable, answered: int, answered_by_old: int) -> tuple[bool, str]:
     if answered < (1 - MAX_LOST_SHARE) * answered_by_old:
         return (
             False,

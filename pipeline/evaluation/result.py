@@ -26,7 +26,7 @@ class Gate:
 
 
 @dataclass(frozen=True)
-class Standings:
+class ScoreTable:
     """The methods on one set of trips."""
 
     scores: dict[str, Scores]  # by the keys of LABELS, in their order
@@ -54,8 +54,8 @@ class Evaluation:
     period: tuple[str, str]  # the first and last departure
     trips_in_training_period: int
     warnings: list[str]
-    planned: Standings  # from a trip's ends and departure alone
-    driven: Standings | None  # from the path too, for the traces that match from end to end
+    planned: ScoreTable  # from a trip's ends and departure alone
+    driven: ScoreTable | None  # from the path too, for the traces that match from end to end
     overlap: float | None  # mean share of a driven path that the planned route drives too
     baseline_trips: int | None  # how many the baselines were fitted on
     gate: Gate | None

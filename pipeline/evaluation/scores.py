@@ -11,7 +11,7 @@ _LOG_RATIO_STEP, _LOG_RATIO_STEPS = 1e-4, 50_000  # each side of zero
 
 @dataclass(frozen=True)
 class Difference:
-    """The model's MAE less a rival's on the same trips, with a bootstrap interval. Below zero is better."""
+    """The model's MAE less a baseline's on the same trips, with a bootstrap interval. Lower is better."""
 
     mae_s: float
     low_s: float
@@ -35,7 +35,7 @@ class Scores:
 class Tally:
     """Running sums for one method, in constant memory.
 
-    For the bootstrap, each trip falls by its draw into one of many groups, and the groups are resampled.
+    For the bootstrap, each trip falls by its trip_hash into one of many groups, and the groups are resampled.
     That counts every trip and keeps none.
     """
 
@@ -49,7 +49,7 @@ class Tally:
         return int(self._trips_by_group.sum())
 
     def add(
-        self, predicted_s: np.ndarray, model_s: np.ndarray, realised_s: np.ndarray, draw: np.ndarray
+        self, predicted_s: np.ndarray, model_s: np.ndarray, realised_s: np.ndarray, trip_hash: np.ndarray
     ) -> None:
         """Count the trips that this method answered. `model_s` is what the model predicted for them."""
         answered = np.isfinite(predicted_s)
@@ -59,18 +59,18 @@ class Tally:
             [abs(error_s), abs(error_s) / realised_s, log_error**2, error_s, realised_s], axis=1
         )
 
-        group = (draw[answered] * _GROUPS).astype(int)
+        group = (trip_hash[answered] * _GROUPS).astype(int)
         np.add.at(self._trips_by_group, group, 1)
         np.add.at(self._difference_by_group, group, abs(model_s - realised_s) - abs(error_s))
 
         steps = np.rint(np.log((predicted_s / realised_s).clip(min=1e-9)) / _LOG_RATIO_STEP).astype(int)
         np.add.at(self._trips_by_ratio, steps.clip(-_LOG_RATIO_STEPS, _LOG_RATIO_STEPS) + _LOG_RATIO_STEPS, 1)
 
-    def scores(self, *, is_rival: bool) -> Scores:
+    def scores(self, *, is_baseline: bool) -> Scores:
         mae_s, mape, squared_log, bias_s, realised_s = (self._sums / self.trips).tolist()
         middle = np.searchsorted(self._trips_by_ratio.cumsum(), [(self.trips + 1) // 2, self.trips // 2 + 1])
         median_ratio = float(np.exp((middle - _LOG_RATIO_STEPS) * _LOG_RATIO_STEP).mean())
-        difference = self._difference() if is_rival else None
+        difference = self._difference() if is_baseline else None
         return Scores(
             self.trips, mae_s, mape, squared_log**0.5, bias_s / realised_s, bias_s, median_ratio, difference
         )

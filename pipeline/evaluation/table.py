@@ -10,23 +10,23 @@ from ...data.trips.kinds import Records, Traces
 from ...data.trips.reader import TripReader
 from ...models.baselines import Baseline
 from ..model import Model
-from .rivals import Baselines
-from .sample import draws
-from .trials import Trial, in_batches, overlap
+from .baselines import Baselines
+from .predictions import Predictions, in_batches, overlap
+from .sample import trip_hashes
 
 DRIVEN = "driven_"  # begins the columns of the driven path; those of the planned route have no prefix
-INTERNAL = ["draw", "depart_s"]
+INTERNAL = ["trip_hash", "depart_s"]
 
 
-class Contest(NamedTuple):
-    """A model and its rivals."""
+class Methods(NamedTuple):
+    """A model and its baselines."""
 
     model: Model
     baselines: Baselines | None = None
     against: Model | None = None
 
 
-class Batch(NamedTuple):
+class ScoredTrips(NamedTuple):
     rows: pd.DataFrame
     reason: np.ndarray  # by trip, why it has no row; "" if it has
     answered_by_against: int
@@ -36,49 +36,59 @@ def column_of(method: str) -> str:
     return "eta_s" if method == "model" else f"{method}_s"
 
 
-def scored_batches(contest: Contest, reader: TripReader, jobs: int) -> Iterator[Batch]:
+def scored_batches(methods: Methods, reader: TripReader, jobs: int) -> Iterator[ScoredTrips]:
     """A batch for each chunk of trips. Those that cannot be scored are set aside in the reader."""
     for chunk in reader:
         if not len(chunk.row):
             continue
         rows, reasons, answered = zip(
-            *in_batches(lambda trips: _score(contest, trips), chunk, jobs), strict=True
+            *in_batches(lambda trips: _score(methods, trips), chunk, jobs), strict=True
         )
         reason = np.concatenate(reasons)
         for text in pd.unique(reason[reason != ""]):
             reader.set_aside(chunk.row[reason == text], text)
-        yield Batch(pd.concat(rows, ignore_index=True), reason, sum(answered))
+        yield ScoredTrips(pd.concat(rows, ignore_index=True), reason, sum(answered))
 
 
-def _score(contest: Contest, trips: Records | Traces) -> Batch:
-    model, baselines, against = contest
-    trial = Trial(model, trips)
-    ends, count = trial.ends, len(trial.scored)
+def _score(methods: Methods, trips: Records | Traces) -> ScoredTrips:
+    model, baselines, against = methods
+    predictions = Predictions(model.engine, trips)
+    ends, count = predictions.ends, len(predictions.scored)
     depart = pd.to_datetime(np.rint(ends.depart_s * 1000).astype(np.int64), unit="ms", utc=True)
     columns = {"trip_id": pd.array(ends.trip_id, "string"), "depart": depart.tz_convert(model.network.zone)}
     columns |= {name: getattr(ends, name) for name in Records._fields[2:]}
 
-    planned = trial.planned_figures()
-    planned |= _rivals(trial.planned_features(), baselines.planned if baselines else {}, count)
+    planned = predictions.planned_figures()
+    planned |= _baseline_columns(
+        predictions.planned_features(), baselines.planned if baselines else {}, count
+    )
     answered = 0
     if against:
-        other, eta_s = Trial(against, trips), np.full(len(trips.row), np.nan)
+        other, eta_s = Predictions(against.engine, trips), np.full(len(trips.row), np.nan)
         eta_s[other.scored], answered = other.planned_figures()["eta_s"], len(other.scored)
-        planned["against_s"] = eta_s[trial.scored]
+        planned["against_s"] = eta_s[predictions.scored]
 
-    driven = trial.driven_figures()
+    driven = predictions.driven_figures()
     timed = np.isfinite(driven["eta_s"])
-    features = trial.driven_features()
-    driven |= _rivals(features.loc[timed[features.index]], baselines.driven if baselines else {}, count)
+    features = predictions.driven_features()
+    driven |= _baseline_columns(
+        features.loc[timed[features.index]], baselines.driven if baselines else {}, count
+    )
     driven["overlap"] = np.where(
-        timed, overlap(model.network.edges.length_m, trial.driven, trial.planned), np.nan
+        timed, overlap(model.network.edges.length_m, predictions.driven, predictions.planned.paths), np.nan
     )
 
-    columns |= planned | {DRIVEN + name: values for name, values in driven.items()} | {"draw": draws(ends)}
-    return Batch(pd.DataFrame(columns), trial.reason, answered)
+    columns |= (
+        planned
+        | {DRIVEN + name: values for name, values in driven.items()}
+        | {"trip_hash": trip_hashes(ends)}
+    )
+    return ScoredTrips(pd.DataFrame(columns), predictions.reason, answered)
 
 
-def _rivals(features: pd.DataFrame, fitted: dict[str, Baseline], count: int) -> dict[str, np.ndarray]:
+def _baseline_columns(
+    features: pd.DataFrame, fitted: dict[str, Baseline], count: int
+) -> dict[str, np.ndarray]:
     """Columns of `count` rows, with NaN outside the index of `features`."""
     columns = {f"{name}_s": np.full(count, np.nan) for name in ("speed_limits", *fitted)}
     if len(features):

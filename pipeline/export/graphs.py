@@ -3,21 +3,20 @@
 from __future__ import annotations
 
 from collections import Counter
-from typing import TYPE_CHECKING, Any
+from datetime import datetime
+from typing import Any
 
 import networkx as nx
 import numpy as np
+import shapely
 
-from ...data.clock import Moment
+from ...data.arrays import owners
 from ...data.errors import MapError
-from ...data.network import NO_EDGE, RoadNetwork
+from ...data.network import NO_EDGE, RoadNetwork, Shapes, speed_kph
 from ...data.roads.graphs import edge_rules
 from ...data.roads.lines import edge_lines, way_ids
-from .overlay import overlay
-from .roads import edge_geometries, speed_kph
-
-if TYPE_CHECKING:
-    from ..model import Model
+from ..engine.engine import Engine
+from .conflation import conflate
 
 SAME_ROAD_M = 10.0  # how far a road may have moved between two editions of a map
 SAME_LINE_M = 0.5  # a footway is no road's copy unless it lies right on it
@@ -32,27 +31,27 @@ _FLAG_TAGS = {
 }
 
 
-def to_networkx(model: Model, depart: Moment = None) -> nx.MultiDiGraph:
+def to_networkx(engine: Engine, trips_by_edge: np.ndarray, depart: datetime) -> nx.MultiDiGraph:
     """The roads as a simplified OSMnx graph, less islands, closed roads and stubs that end at barriers."""
-    network, seconds = model.network, model.edge_seconds(depart)
+    network, seconds = engine.network, engine.edge_seconds(depart)
     edges, barrier = network.edges, network.junctions.barrier
-    kept = model.router.graph.connected & np.isfinite(seconds) & ~barrier[edges.tail] & ~barrier[edges.head]
+    kept = engine.graph.connected & np.isfinite(seconds) & ~barrier[edges.tail] & ~barrier[edges.head]
     table = network.edge_table().assign(
         travel_time=seconds.astype(float),
         speed_kph=speed_kph(edges.length_m, seconds),
-        trips=model.trips_by_edge,
+        trips=trips_by_edge,
         geometry=edge_geometries(network.shapes),
         road_lanes=edges.lanes + np.where(edges.twin == NO_EDGE, 0, edges.lanes[edges.twin]),
     )
     graph = nx.MultiDiGraph(crs="epsg:4326", simplified=True, created_with="roadclock")
-    graph.graph["depart"] = model.clock.resolve(depart).isoformat()
+    graph.graph["depart"] = depart.isoformat()
     _add_nodes(graph, network, kept)
     for row in table.loc[kept].reset_index().to_dict("records"):
         graph.add_edge(row["from_node"], row["to_node"], **_edge_attributes(row))
     return graph
 
 
-def annotate(model: Model, graph: nx.MultiDiGraph, depart: Moment = None) -> nx.MultiDiGraph:
+def annotate(engine: Engine, graph: nx.MultiDiGraph, depart: datetime) -> nx.MultiDiGraph:
     """A copy of a graph in which every edge has `travel_time`, `speed_kph` and `learned_share`.
 
     Edges are laid over the model's roads by position, so they need not be cut in the same places.
@@ -65,16 +64,16 @@ def annotate(model: Model, graph: nx.MultiDiGraph, depart: Moment = None) -> nx.
     rules = [edge_rules(data, two_way=False) for data in attributes]
     limit_kph = np.array([found[1].speed_kph if found else np.nan for found in rules])
     reach_m = np.where(np.isnan(limit_kph), SAME_LINE_M, SAME_ROAD_M)
-    parts = overlay(lines, [way_ids(data) for data in attributes], reach_m, model.network)
+    parts = conflate(lines, [way_ids(data) for data in attributes], reach_m, engine.network)
     found = parts.edge != NO_EDGE
     if not found.any():
         raise MapError("None of the graph's edges lies on the model's roads. Use a graph of the same area.")
 
-    seconds = model.edge_seconds(depart)
-    slowdown = np.median((seconds / model.network.free_flow_s)[np.isfinite(seconds)])
+    seconds = engine.edge_seconds(depart)
+    slowdown = np.median((seconds / engine.network.free_flow_s)[np.isfinite(seconds)])
     guessed_kph = np.where(np.isnan(limit_kph), WALKING_KPH, limit_kph / max(slowdown, 1e-6))
     pace = np.where(
-        found, (seconds / model.network.edges.length_m)[parts.edge], 3.6 / guessed_kph[parts.line]
+        found, (seconds / engine.network.edges.length_m)[parts.edge], 3.6 / guessed_kph[parts.line]
     )
     length_m, learned_m, travel_s = (
         np.bincount(parts.line, parts.length_m * weight, len(attributes)) for weight in (1, found, pace)
@@ -85,6 +84,12 @@ def annotate(model: Model, graph: nx.MultiDiGraph, depart: Moment = None) -> nx.
     for data, *values in zip(attributes, travel_s.tolist(), speeds.tolist(), shares.tolist(), strict=True):
         data.update(zip(("travel_time", "speed_kph", "learned_share"), values, strict=True))
     return annotated
+
+
+def edge_geometries(shapes: Shapes) -> np.ndarray:
+    """A LineString for each edge."""
+    edge = owners(shapes.first)
+    return np.asarray(shapely.linestrings(shapes.lon, shapes.lat, indices=edge))
 
 
 def _add_nodes(graph: nx.MultiDiGraph, network: RoadNetwork, kept: np.ndarray) -> None:

@@ -13,8 +13,7 @@ import pandas as pd
 from ...data.clock import Moment
 from ...data.errors import InputError
 from ...data.files import StrPath, atomic_path, write_text
-from ...data.network import ENDS_ONLY
-from .roads import speed_kph
+from ...data.network import ENDS_ONLY, speed_kph
 
 if TYPE_CHECKING:
     from ..model import Model
@@ -29,7 +28,11 @@ def export_osrm(
 ) -> list[str]:
     """Write speeds.csv, turns.csv and the profile roadclock.lua, and return the shell commands that use them.
 
-    `map_path` is the OSM file that the model was trained on. Only the commands mention it.
+    Args:
+        model: Whose costs.
+        folder: Where to write.
+        depart: The moment whose costs are written.
+        map_path: The OSM file that the model was trained on. Only the commands mention it.
     """
     if not model.network.has_osm_nodes:
         raise InputError(
@@ -67,7 +70,7 @@ def _turn_penalties(model: Model) -> pd.DataFrame:
     turns, shapes = model.router.graph.turns, model.network.shapes
     before, after = np.repeat(turns.edge, np.diff(turns.first)), turns.edge[turns.next_state]
     ends_only = model.network.edges.flags & ENDS_ONLY != 0
-    delay_s = np.minimum(model.router.costs.turn_s[turns.turn_class], ENDS_ONLY_WEIGHT)
+    delay_s = np.minimum(model.router.costs.usual.turn_s[turns.turn_class], ENDS_ONLY_WEIGHT)
     columns = {
         "from": shapes.osm_id[shapes.first[before + 1] - 2],
         "via": shapes.osm_id[shapes.first[after]],

@@ -10,15 +10,16 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from ...data.network import ROAD_CLASSES
-from ...models.calibration import Calibration, is_sound
-from ...routing.bounds import MAX_REGIMES, WINDOW_HOURS
-from ...routing.hierarchy import ROOT
-from ...routing.profiles import KNOTS
+from ...models.eta.predict import Calibration, is_sound
+from ...routing.costs.overlay import RULE, STEP
+from ...routing.costs.profiles import KNOTS
+from ...routing.search.bounds import MAX_REGIMES, WINDOW_HOURS
+from ...routing.search.hierarchy import ROOT
 from ...routing.turns import TURN_CLASSES
 
 _ANY = None
 _LARGE = 1e30
-Rule = tuple[str, tuple[int, ...], tuple[float, float] | None]  # dtype, shape, least and greatest value
+Expected = tuple[str, tuple[int, ...], tuple[float, float] | None]  # dtype, shape, least and greatest value
 
 
 def first_fault(
@@ -30,7 +31,7 @@ def first_fault(
         return "its header is malformed"
     if not (isinstance(header["names"], list) and set(map(type, header["names"])) == {str}):
         return "its street names are malformed"
-    for name, (dtype, shape, span) in _rules(arrays, len(header["names"])).items():
+    for name, (dtype, shape, span) in _expected(arrays, len(header["names"])).items():
         array = arrays[name]
         if array.dtype != np.dtype(dtype) or array.shape != shape:
             return f"{name} has the wrong type or size"
@@ -40,12 +41,14 @@ def first_fault(
             return f"{name} is out of order"
     if np.diff(arrays["edges.tail"]).min(initial=0) < 0 or arrays["grid.frame"][2:].min() <= 0:
         return "its edges are out of order"
+    if not _is_overlay(arrays["overlay.rules"], arrays["overlay.steps"]):
+        return "its overlay is malformed"
     if not _is_hierarchy(arrays):
         return "its hierarchy does not fit its roads"
     return "" if all(map(is_sound, calibrations)) else "its calibration is malformed"
 
 
-def _rules(arrays: dict[str, np.ndarray], names: int) -> dict[str, Rule]:
+def _expected(arrays: dict[str, np.ndarray], names: int) -> dict[str, Expected]:
     junctions, edges, points, states, arcs, entries, links, banned = (
         len(arrays[name])
         for name in (
@@ -97,15 +100,24 @@ def _rules(arrays: dict[str, np.ndarray], names: int) -> dict[str, Rule]:
         "hierarchy.parent": ("i4", (junctions,), (ROOT, junctions - 1)),
         "hierarchy.first": ("i4", (junctions + 1,), (0, links)),
         "hierarchy.above": ("i4", (links,), a_junction),
-        "costs.low_s": ("f4", (edges,), (0, np.inf)),
+        "costs.low_s": ("f4", (edges,), a_cost),
         "costs.step_s": ("f4", (edges,), (0, 10)),
         "costs.levels": ("u2", (KNOTS, edges), _ANY),
         "costs.turn_s": ("f8", (len(TURN_CLASSES),), a_cost),
+        "overlay.first": ("i4", (edges + 1,), (0, len(arrays["overlay.rules"]))),
         "bounds.tempo": ("f8", (KNOTS,), (0, 1)),
         "bounds.regime": ("i8", (len(WINDOW_HOURS), KNOTS), (0, MAX_REGIMES)),
-        "bounds.straight_line": ("f8", (2,), a_cost),
         "trips_by_edge": ("i4", (edges,), _ANY),
     }
+
+
+def _is_overlay(rules: np.ndarray, steps: np.ndarray) -> bool:
+    if (rules.dtype, steps.dtype, rules.ndim, steps.ndim) != (RULE, STEP, 1, 1):
+        return False
+    has_steps = (rules["begin"] >= 0) & (rules["begin"] < rules["end"]) & (rules["end"] <= len(steps))
+    keeps_costs = (rules["scale"] >= 0) & (rules["scale"] < _LARGE) & (rules["fixed_s"] >= 0)
+    is_weight = (steps["weight"] >= 0) & (steps["weight"] <= 1) & (steps["from_s"] < _LARGE)
+    return bool((has_steps & keeps_costs).all() and is_weight.all())
 
 
 def _is_hierarchy(arrays: dict[str, np.ndarray]) -> bool:

@@ -1,6 +1,6 @@
 """Saving and loading a model: which arrays a file holds, and under which names."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -8,16 +8,23 @@ from ...data.arrays import assemble, flatten
 from ...data.files import StrPath
 from ...data.network import Bans, Edges, Junctions, RoadNetwork, Shapes
 from ...data.snap import Grid
-from ...models.calibration import Calibration
-from ...routing.bounds import Bounds
+from ...models.eta.features import FEATURES
+from ...models.eta.predict import Calibration
+from ...routing.costs.overlay import Overlay
+from ...routing.costs.profiles import Profiles
 from ...routing.graph import RoadGraph
-from ...routing.hierarchy import Hierarchy
-from ...routing.profiles import Costs
 from ...routing.router import Router
+from ...routing.search.bounds import Bounds
+from ...routing.search.hierarchy import Hierarchy
 from ...routing.turns import Corners, Turns
-from ..model import Model
+from ..engine.engine import Engine
 from .checks import first_fault
-from .container import damaged, read_container, write_container
+from .container import Arrays, Metadata, damaged, read_container
+from .migrations import migrate
+
+_OF_NETWORK = ("junctions", "edges", "shapes", "bans")
+_IN_HEADER = ("zone", "has_osm_nodes", "names")
+_OF_GRAPH = ("grid", "corners", "turns", "connected", "hierarchy")
 
 
 class Contents(NamedTuple):
@@ -32,42 +39,57 @@ class Contents(NamedTuple):
     turns: Turns
     connected: np.ndarray
     hierarchy: Hierarchy
-    costs: Costs
+    costs: Profiles
+    overlay: Overlay
     bounds: Bounds
     planned: Calibration
     driven: Calibration
     trips_by_edge: np.ndarray
 
 
-def save(model: Model, path: StrPath) -> None:
-    network, router, graph = model.network, model.router, model.router.graph
+class Parts(NamedTuple):
+    """What a `Model` is made from."""
+
+    engine: Engine
+    trips_by_edge: np.ndarray
+    facts: dict[str, Any]
+
+
+def take_apart(engine: Engine, trips_by_edge: np.ndarray, facts: dict[str, Any]) -> tuple[Metadata, Arrays]:
+    network, graph, router = engine.network, engine.graph, engine.router
     contents = Contents(
-        *(network.junctions, network.edges, network.shapes, network.bans),
-        *(graph.grid, graph.corners, graph.turns, graph.connected, graph.hierarchy),
-        *(router.costs, router.bounds, model.planned_calibration, model.driven_calibration),
-        model.trips_by_edge.astype(np.int32),
+        **{name: getattr(network, name) for name in _OF_NETWORK},
+        **{name: getattr(graph, name) for name in _OF_GRAPH},
+        costs=router.costs.usual,
+        overlay=router.costs.overlay,
+        bounds=router.bounds,
+        planned=engine.planned,
+        driven=engine.driven,
+        trips_by_edge=trips_by_edge.astype(np.int32),
     )
-    header = {
-        "facts": model.facts,
-        "zone": network.zone,
-        "has_osm_nodes": network.has_osm_nodes,
-        "names": network.names,
-    }
-    write_container(path, header, flatten(contents))
+    header = {"facts": facts, "features": FEATURES} | {name: getattr(network, name) for name in _IN_HEADER}
+    return header, flatten(contents)
 
 
-def load(path: StrPath) -> Model:
-    """Open a model file. It is mapped into memory, so replace it only by renaming, as `save` does."""
-    header, arrays = read_container(path)
+def put_together(header: Metadata, arrays: Arrays) -> Parts:
+    read: Contents = assemble(Contents, arrays)
+    network = RoadNetwork(
+        **{name: getattr(read, name) for name in _OF_NETWORK}, **{name: header[name] for name in _IN_HEADER}
+    )
+    graph = RoadGraph(network, **{name: getattr(read, name) for name in _OF_GRAPH})
+    router = Router(graph, read.costs, read.bounds, read.overlay)
+    return Parts(Engine(router, read.planned, read.driven), read.trips_by_edge, header["facts"])
+
+
+def read_model(path: StrPath, *, mapped: bool = False) -> Parts:
+    """Read, migrate and check a file. Processes share one that is `mapped`, but it must then never change."""
+    version, header, arrays = read_container(path, mapped=mapped)
     try:
+        header, arrays = migrate(version, header, arrays)
         read: Contents = assemble(Contents, arrays)
         fault = first_fault(header, arrays, (read.planned, read.driven))
     except (LookupError, AttributeError, TypeError, ValueError, OSError) as error:
         raise damaged(path, f"a part is missing or misshapen ({error})") from None
     if fault:
         raise damaged(path, fault)
-    network = RoadNetwork(*read[:4], header["names"], header["zone"], header["has_osm_nodes"])
-    graph = RoadGraph(network, read.grid, read.corners, read.turns, read.connected, read.hierarchy)
-    return Model(
-        Router(graph, read.costs, read.bounds), read.planned, read.driven, read.trips_by_edge, header["facts"]
-    )
+    return put_together(header, arrays)

@@ -9,7 +9,7 @@ from .refusals import Refusal
 Headers = list[tuple[bytes, bytes]]
 
 
-class Access(NamedTuple):
+class AccessPolicy(NamedTuple):
     hosts: frozenset[str] | None = frozenset()  # names allowed beside localhost and addresses; None for all
     origins: frozenset[str] = frozenset()  # of pages that may call the server, or "*"
 

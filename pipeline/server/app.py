@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from starlette.types import Message, Receive, Scope, Send
 
-from .access import Access, Headers
+from .access import AccessPolicy, Headers
 from .refusals import Refusal
 from .reloading import LiveModel
 from .services import SERVICES, is_quick, read_url, respond
@@ -28,7 +28,7 @@ _PREFLIGHT = [(b"access-control-allow-headers", b"*"), (b"access-control-max-age
 
 
 class App:
-    def __init__(self, live: LiveModel, access: Access) -> None:
+    def __init__(self, live: LiveModel, access: AccessPolicy) -> None:
         self._live, self._access, self._site = live, access, build_site(live)
         self._pools = {name: ThreadPoolExecutor(_THREADS, name) for name in SERVICES}
 

@@ -3,18 +3,17 @@
 One of OSRM's legs is a Route here, since it may pass through coordinates without ending.
 """
 
-import math
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from ...data.geometry import haversine_m
+from ...data.geometry import bearing_deg, haversine_m
 from ...data.network import ROAD_CLASSES
 from ...routing.lines import line_of, locate
-from ..route import Route
-from ..steps import Step
+from ..engine.route import Route
+from ..engine.steps import Step
 from .polyline import encode
 from .waypoints import location, node_ids, segment_nodes
 
@@ -97,24 +96,21 @@ def _junction(place: tuple[float, float], before: int | None, after: int | None)
 
 
 def _heading_deg(lat: np.ndarray, lon: np.ndarray, point: int) -> int:
-    east = (lon.item(point + 1) - lon.item(point)) * math.cos(math.radians(lat.item(point)))
-    return round(math.degrees(math.atan2(east, lat.item(point + 1) - lat.item(point)))) % 360
+    return (
+        round(bearing_deg(lat.item(point), lon.item(point), lat.item(point + 1), lon.item(point + 1))) % 360
+    )
 
 
 def annotation(route: Route, whole: dict[str, Any], names: Sequence[str]) -> dict[str, Any]:
     """Figures for each segment of the full line, and the OSM nodes at the ends of those segments."""
-    shapes, length_m, first = route.graph.network.shapes, route.graph.network.edges.length_m, route.legs[0]
+    shapes, first = route.graph.network.shapes, route.legs[0]
     metres, weights, seconds, nodes = [], [], [], segment_nodes(shapes, first.edges[0], first.start)[:1]
-    for leg in route.legs:
-        lat, lon, osm_id = line_of(shapes, leg.edges, leg.start, leg.end)
+    for leg, (lat, lon, osm_id), passing_s in zip(route.legs, route.leg_lines, route.passing_s, strict=True):
         metres.append(haversine_m(lat[:-1], lon[:-1], lat[1:], lon[1:]))
-        exit_m = np.cumsum(leg.shares() * length_m[leg.edges])
-        passed_s = np.interp(np.cumsum(metres[-1]), np.r_[0, exit_m], np.r_[0, leg.exit_s])
-        weights.append(np.diff(passed_s, prepend=0))
+        weights.append(np.diff(passing_s))
         seconds.append(weights[-1] * leg.eta_s / (leg.drive_s or 1))
         point, along = locate(shapes, leg.edges[-1], leg.end)
-        osm_id[-1] = shapes.osm_id[point + (along > 0)]
-        nodes += node_ids(osm_id[1:])
+        nodes += node_ids(np.r_[osm_id[1:-1], shapes.osm_id[point + (along > 0)]])
     metres, weights, seconds = map(np.concatenate, (metres, weights, seconds))
     figures = {
         "distance": _tenths(whole["distance"], metres),

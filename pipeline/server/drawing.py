@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from ...data.clock import HOUR_S
-from ...data.network import NO_EDGE
-from ...routing.profiles import costs_at
+from ...data.network import NO_EDGE, speed_kph
+from ...routing.costs.profiles import usual_at
 from ..model import Model
 from .served import Served
 
@@ -15,11 +15,11 @@ _SAMPLE_EDGES = 5000
 
 def facts(served: Served) -> dict[str, Any]:
     model, network = served.model, served.model.network
-    costs, edges = model.router.costs, np.flatnonzero(model.planner.usable)
+    costs, edges = model.router.costs.usual, np.flatnonzero(model.engine.usable)
     edges = edges[:: len(edges) // _SAMPLE_EDGES + 1]
     seconds = costs.low_s[edges] + costs.step_s[edges] * costs.levels[:, edges]
     weights = 1.0 + model.trips_by_edge[edges]
-    kph = _kph(network.edges.length_m[edges], seconds)
+    kph = speed_kph(network.edges.length_m[edges], seconds)
     return {
         "bounds": network.bounds,
         "zone": network.zone,
@@ -27,7 +27,7 @@ def facts(served: Served) -> dict[str, Any]:
         "examples": served.examples,
         "names": network.names,
         "usual_kph": np.quantile(kph, [0.03, 0.97]).tolist(),
-        "week_kph": _kph(network.edges.length_m[edges] @ weights, seconds @ weights).tolist(),
+        "week_kph": speed_kph(network.edges.length_m[edges] @ weights, seconds @ weights).tolist(),
     }
 
 
@@ -40,7 +40,7 @@ def roads(model: Model) -> bytes:
         np.rint(shapes.lat * 1e7).astype("<i4"),
         np.rint(shapes.lon * 1e7).astype("<i4"),
         edges.name.astype("<i4"),
-        _tenths(_kph(edges.length_m, model.router.costs.low_s)),
+        _tenths(speed_kph(edges.length_m, model.router.costs.usual.low_s)),
         edges.road_class,
         edges.twin != NO_EDGE,
     )
@@ -49,11 +49,9 @@ def roads(model: Model) -> bytes:
 
 def speeds(model: Model, hour: int) -> bytes:
     """Each edge's speed at one hour of the week."""
-    return _tenths(_kph(model.network.edges.length_m, costs_at(model.router.costs, hour * HOUR_S))).tobytes()
-
-
-def _kph(metres: np.ndarray, seconds: np.ndarray) -> np.ndarray:
-    return 3.6 * metres / np.maximum(seconds, 1e-3)
+    return _tenths(
+        speed_kph(model.network.edges.length_m, usual_at(model.router.costs.usual, hour * HOUR_S))
+    ).tobytes()
 
 
 def _tenths(kph: np.ndarray) -> np.ndarray:

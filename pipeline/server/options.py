@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from ...data.snap import MAX_OFFSET_M
-from ..model import PREFERENCES
+from ..engine.engine import PREFERENCES
 from .refusals import Refusal
 
 ANNOTATIONS = ("duration", "distance", "speed", "weight", "nodes", "datasources")

@@ -3,9 +3,10 @@
 from itertools import accumulate
 
 import numpy as np
+import shapely
 
-from ...data.compiled import inlined, lean_kernel
-from ..route import Point
+from ...data.compiled import lean_kernel
+from ...data.geometry import Point, plane_at, to_metres
 
 _FIRST_CHARACTER, _MORE, _FIVE_BITS = 63, 32, 31
 _MOST_CHARACTERS = 7  # for one number
@@ -36,44 +37,12 @@ def decode(text: str, decimals: int) -> list[Point]:
 
 def thin(lat: np.ndarray, lon: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The points that Douglas and Peucker's method keeps for an overview."""
-    keep = np.zeros(len(lat), bool)
-    _mark_corners(keep, lat, lon)
-    return lat[keep], lon[keep]
-
-
-@lean_kernel
-def _mark_corners(keep: np.ndarray, lat: np.ndarray, lon: np.ndarray) -> None:
-    squeeze, extent = np.cos(np.radians(lat[0])), 0.0
-    for i in range(len(lat)):
-        extent = max(extent, abs(lat[i] - lat[0]), abs(lon[i] - lon[0]) * squeeze)
-    keep[0] = keep[-1] = True
-    first, last = 0, len(lat) - 1
-    while last < len(lat):
-        farthest, squared = _farthest(lat[first : last + 1], lon[first : last + 1], squeeze)
-        if squared > (extent / _PIXELS_ACROSS) ** 2:
-            last = first + farthest
-            keep[last] = True
-        else:
-            first, last = last, last + 1
-            while last < len(lat) and not keep[last]:
-                last += 1
-
-
-@inlined
-def _farthest(lat: np.ndarray, lon: np.ndarray, squeeze: float) -> tuple[int, float]:
-    """The point that lies farthest from the chord between the first and last, and its squared distance."""
-    first_lat, first_lon = lat[0], lon[0]
-    east, north = (lon[-1] - first_lon) * squeeze, lat[-1] - first_lat
-    length = np.sqrt(east * east + north * north)
-    east, north = (east / length, north / length) if length else (1.0, 0.0)
-    farthest, most = 0, 0.0
-    for i in range(len(lat) - 1):
-        x, y = (lon[i] - first_lon) * squeeze, lat[i] - first_lat
-        aside, beyond = x * north - y * east, abs(x * east + y * north - length / 2) - length / 2
-        squared = aside * aside + (beyond * beyond if beyond > 0 else 0.0)
-        if squared > most:
-            farthest, most = i, squared
-    return farthest, most
+    points = np.empty((len(lat), 3))
+    points[:, 0], points[:, 1] = to_metres(plane_at(lat.item(0), lon.item(0)), lat, lon)
+    points[:, 2], pixel_m = np.arange(len(lat)), abs(points[:, :2]).max() / _PIXELS_ACROSS
+    line = shapely.simplify(shapely.linestrings(points), pixel_m, preserve_topology=False)
+    kept = shapely.get_coordinates(line, include_z=True)[:, 2].astype(int)  # the height is the point's index
+    return lat[kept], lon[kept]
 
 
 @lean_kernel

@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl
 
 from ...data.clock import Clock
 from ...data.errors import InputError
-from ..route import Point
+from ...data.geometry import Point
 from . import polyline
 from .options import Option
 from .refusals import Refusal

@@ -1,7 +1,7 @@
 """Taking a retrained model into service without dropping a request.
 
-A loaded model is mapped from its file, so writing over that file would change it under running searches.
-The main process therefore copies each sound version to a private snapshot, and the workers all map that.
+The main process copies each sound version of the file to a private snapshot, which all the workers map and so
+share. A snapshot is never written over, since Windows refuses that while it is mapped: each has a new name.
 """
 
 import contextlib
@@ -15,7 +15,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from ...data.errors import ModelFileError
-from ..modelfile.contents import load
+from ..model import Model
+from ..modelfile.contents import read_model
 from .served import Served
 from .services import warm_up
 
@@ -28,12 +29,17 @@ log = logging.getLogger("roadclock")
 @contextlib.contextmanager
 def private_folder() -> Iterator[Path]:
     """A folder for the snapshot. Those of servers that were killed outright are cleared away first."""
-    for snapshot in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*/{_SNAPSHOT}"):
+    for snapshot in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*/{_SNAPSHOT}*"):
         with contextlib.suppress(OSError):
             if time.time() - snapshot.parent.stat().st_mtime > _ABANDONED_S:
                 shutil.rmtree(snapshot.parent)
     with tempfile.TemporaryDirectory(prefix=_PREFIX) as folder:
         yield Path(folder)
+
+
+def _snapshots(folder: Path) -> list[Path]:
+    """From the oldest to the newest."""
+    return sorted(folder.glob(f"{_SNAPSHOT}*"))
 
 
 class Watcher:
@@ -59,7 +65,7 @@ class Watcher:
 
 
 class Publisher:
-    """Keeps a folder's snapshot equal to the last sound version of the user's file."""
+    """Keeps a folder's newest snapshot equal to the last sound version of the user's file."""
 
     def __init__(self, source: Path, folder: Path) -> None:
         self._watcher, self._folder = Watcher(source), folder
@@ -68,8 +74,13 @@ class Publisher:
     def refresh(self) -> None:
         self._folder.mkdir(0o700, exist_ok=True)  # in case temporary files were cleared
         os.utime(self._folder)  # a sign of life
-        if not self._watcher.has_changed():
-            return
+        if self._watcher.has_changed():
+            self._take_in()
+        for outdated in _snapshots(self._folder)[:-1]:
+            with contextlib.suppress(OSError):  # on Windows, until the last worker has let go of it
+                outdated.unlink()
+
+    def _take_in(self) -> None:
         try:
             self._publish()
         except (ModelFileError, OSError) as error:
@@ -83,8 +94,8 @@ class Publisher:
         source, incoming = self._watcher.path, self._folder / _INCOMING
         try:
             shutil.copyfile(source, incoming)
-            load(incoming)
-            incoming.replace(self._folder / _SNAPSHOT)
+            read_model(incoming)
+            incoming.rename(self._folder / f"{_SNAPSHOT}{time.time_ns():x}")
         except ModelFileError as error:
             raise ModelFileError(str(error).replace(str(incoming), str(source))) from None
         finally:
@@ -95,8 +106,8 @@ class LiveModel:
     """A worker's view of the snapshot. A request reads `served` once, and keeps that model to its end."""
 
     def __init__(self, folder: Path) -> None:
-        self._watcher, self._folder = Watcher(folder / _SNAPSHOT), folder
-        self.served = self._open()
+        self._folder = folder
+        self.served = self._open(_snapshots(folder)[-1])
 
     @property
     def is_outdated(self) -> bool:
@@ -104,12 +115,13 @@ class LiveModel:
         return (self._folder / _REJECTED).exists()
 
     def refresh(self) -> None:
-        if self._watcher.has_changed():
-            self.served = self._open()
+        for newest in _snapshots(self._folder)[-1:]:
+            if newest != self._snapshot:
+                self.served = self._open(newest)
 
-    def _open(self) -> Served:
-        version = f"{self._watcher.path.stat().st_mtime_ns:x}"
-        served = Served(load(self._watcher.path), version)
+    def _open(self, snapshot: Path) -> Served:
+        self._snapshot = snapshot
+        served = Served(Model(*read_model(snapshot, mapped=True)), snapshot.name.removeprefix(_SNAPSHOT))
         warm_up(served)
         return served
 

@@ -5,10 +5,11 @@ from itertools import pairwise
 from typing import Any
 
 from ...data.errors import OffMap
+from ...data.geometry import Point
 from ...data.snap import Position
+from ..engine.route import Route
 from ..model import Model
-from ..questions.alternatives import MAX_ALTERNATIVES
-from ..route import Point, Route
+from ..queries.alternatives import MAX_ALTERNATIVES
 from .directions import annotation, apportion, geometry, steps, summary
 from .polyline import thin
 from .queries import Query
@@ -45,8 +46,6 @@ def _check(query: Query) -> None:
         raise Refusal("InvalidOptions", "continue_straight=true is not supported at via points.")
     if options["alternatives"] > MAX_ALTERNATIVES:
         raise Refusal("TooBig", f"Ask for up to {MAX_ALTERNATIVES} alternatives.")
-    if options["alternatives"] and options["prefer"] != "fastest":
-        raise Refusal("InvalidOptions", "Alternatives are only for prefer=fastest.")
 
 
 def _plan(model: Model, query: Query) -> tuple[Route, list[Position]]:
@@ -82,7 +81,10 @@ def _route(model: Model, route: Route, stops: Sequence[int], options: dict[str, 
     if len(stops) == 2:
         parts, legs = [route], [whole.copy()]
     else:
-        parts = [model.route_of(route.legs[first:last], route.depart) for first, last in pairwise(stops)]
+        parts = [
+            model.engine.route_of(route.legs[first:last], route.depart, route.prefer)
+            for first, last in pairwise(stops)
+        ]
         legs = apportion(
             whole,
             duration=[part.eta_s for part in parts],

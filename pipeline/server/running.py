@@ -16,7 +16,7 @@ import uvicorn
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from ...data.errors import InputError
-from .access import Access
+from .access import AccessPolicy
 from .app import MAX_URL_BYTES, TOO_LONG, App
 from .reloading import LiveModel, Publisher, keep_calling, private_folder
 
@@ -40,7 +40,7 @@ def serve(
     with _listen(host, port) as listener, private_folder() as folder:
         address, port = listener.getsockname()[:2]
         hosts = frozenset(name.lower().partition(":")[0] for name in allow_hosts)
-        access = Access(
+        access = AccessPolicy(
             hosts | {host.lower()} if hosts or ipaddress.ip_address(address).is_loopback else None,
             frozenset(origin.lower().rstrip("/") for origin in allow_origins),
         )
@@ -69,7 +69,7 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 class _Server(uvicorn.Server):
-    def __init__(self, live: LiveModel, access: Access) -> None:
+    def __init__(self, live: LiveModel, access: AccessPolicy) -> None:
         config = uvicorn.Config(
             App(live, access),
             http=_Protocol,
@@ -130,7 +130,7 @@ def _more_workers(count: int, *arguments: Any) -> Iterator[None]:
             process.join()
 
 
-def _work(listener: socket.socket, folder: Path, access: Access, ready: Any) -> None:
+def _work(listener: socket.socket, folder: Path, access: AccessPolicy, ready: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     server, parent = _Server(LiveModel(folder), access), multiprocessing.parent_process()
 

@@ -4,9 +4,9 @@ from functools import cached_property
 
 import numpy as np
 
+from ...data.geometry import Point
 from ...routing.lines import points_on
 from ..model import Model
-from ..route import Point
 
 
 class Served:
@@ -26,7 +26,7 @@ class Served:
     @cached_property
     def examples(self) -> list[Point]:
         """Two points on main roads, on either side of the map's middle."""
-        network, edges = self.model.network, np.flatnonzero(self.model.planner.usable)
+        network, edges = self.model.network, np.flatnonzero(self.model.engine.usable)
         classes = network.edges.road_class[edges]
         edges = edges[classes <= np.quantile(classes, 0.5)]
         lat, lon = points_on(network.shapes, edges, np.full(len(edges), 0.5))

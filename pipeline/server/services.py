@@ -12,7 +12,7 @@ import orjson
 from ...data.errors import InputError, LimitError, NoRoute
 from ...data.snap import MAX_OFFSET_M
 from ..model import Model
-from ..questions.departures import as_records
+from ..queries.departures import as_records
 from . import options
 from .options import Option
 from .queries import Query, check_lists, read_options, read_points
@@ -117,7 +117,7 @@ def respond(served: Served, name: str, query: Query) -> tuple[int, bytes]:
 def warm_up(served: Served) -> None:
     """Build the search bounds and run each service once, so that no request waits for either."""
     served.model.warm_up()
-    served.model.chooser("speed-limits").guides.prepare_all()
+    served.model.engine.chooser("speed-limits").heuristics.prepare_all()
     for name, service in SERVICES.items():
         many = 20 if name == "table" else service.fewest  # enough for the one-to-many search
         for count in {service.fewest, many}:

@@ -13,7 +13,7 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 from xstatic.pkg import leaflet
 
-from ...routing.profiles import KNOTS
+from ...routing.costs.profiles import KNOTS
 from . import drawing
 from .openapi import service_paths
 from .refusals import Refusal

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from ...data.geometry import Point
 from ...data.network import NO_EDGE, UNKNOWN_NODE, Shapes
 from ...data.snap import MAX_OFFSET_M, Position, snap
 from ...routing.lines import locate
 from ..model import Model
-from ..route import Point
 from .queries import Query
 from .refusals import Refusal
 
@@ -18,7 +18,7 @@ MAX_NEAREST = 100
 def place(model: Model, query: Query) -> tuple[list[Point], list[Position]]:
     """Points that the model accepts, and their positions. A wide radius moves a far point onto its road."""
     radii_m = _radii_m(query)
-    snapped = model.planner.snap(*np.array(query.points).T, max_m=max(radii_m))
+    snapped = model.engine.snap(*np.array(query.points).T, max_m=max(radii_m))
     positions = [Position(*position) for position in snapped.tolist()]
     for index, (position, radius_m) in enumerate(zip(positions, radii_m, strict=True)):
         if position.edge == NO_EDGE or position.offset_m > radius_m:
@@ -81,7 +81,7 @@ def nearest(model: Model, query: Query) -> dict[str, Any]:
 
 def _nearest_roads(model: Model, point: Point, radius_m: float, number: int) -> list[Position]:
     """The nearest place on each of the nearest roads."""
-    graph, usable, found = model.router.graph, model.planner.usable.copy(), []
+    graph, usable, found = model.router.graph, model.engine.usable.copy(), []
     while len(found) < number:
         snapped = snap(graph.network, graph.grid, *np.array([point]).T, usable=usable, max_m=radius_m)
         position = Position(*snapped.item(0))

@@ -15,7 +15,7 @@ import numpy as np
 import shapely
 from shapely import LineString, Polygon
 
-from ...data.geometry import DEGREE_M
+from ...data.geometry import plane_at, to_degrees
 
 CENTRE = (48.0, 3.0)  # lat, lon: open country, so the time zone is Europe/Paris
 
@@ -56,12 +56,12 @@ def generate_city(*, seed: int = 0) -> City:
         road for district in _districts(main, stream, random) for road in _grid(district, names, random)
     ]
     ways = _split_at_crossings(main + streets, river, random)
-    return City(_to_xml(ways, random), to_degrees(shapely.get_coordinates(river.exterior)))
+    return City(_to_xml(ways, random), _lat_lon(shapely.get_coordinates(river.exterior)))
 
 
-def to_degrees(metres: Any) -> np.ndarray:
+def _lat_lon(metres: Any) -> np.ndarray:
     """Rows of (east, north) from the centre, as rows of (lat, lon)."""
-    return CENTRE + np.asarray(metres)[..., ::-1] / DEGREE_M / (1, np.cos(np.radians(CENTRE[0])))
+    return np.column_stack(to_degrees(plane_at(*CENTRE), *np.transpose(metres)))
 
 
 def _loop(radius_m: float, wobble: float, lobes: range, random: np.random.Generator) -> LineString:
@@ -153,7 +153,7 @@ def _to_xml(ways: list[_Road], random: np.random.Generator) -> str:
     signals = [node for node, numbers in arms.items() if _has_signals([ways[n].tags for n in numbers])]
 
     root = ElementTree.Element("osm", version="0.6", generator="roadclock (an invented city)")
-    for (node, osm_id), (lat, lon) in zip(node_ids.items(), to_degrees(list(node_ids)), strict=True):
+    for (node, osm_id), (lat, lon) in zip(node_ids.items(), _lat_lon(list(node_ids)), strict=True):
         element = ElementTree.SubElement(root, "node", id=str(osm_id), lat=f"{lat:.7f}", lon=f"{lon:.7f}")
         _add_tags(element, {"highway": "traffic_signals"} if node in signals else {})
     for number, way in enumerate(ways):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...data.clock import DAY_S, HOUR_S, Clock
-from ...data.geometry import DEGREE_M
+from ...data.geometry import plane_at, to_complex
 from ...data.network import ENDS_ONLY, NO_EDGE, ROAD_CLASSES
 from ...data.snap import snap
 from ...routing.graph import RoadGraph
@@ -28,11 +28,11 @@ class Demand:
         rate = np.where(week_s < 5 * DAY_S, np.interp(hour, *_WEEKDAY), np.interp(hour, *_WEEKEND))
         self._share_before = np.r_[0, np.cumsum(rate)] / rate.sum()
 
-        has_doors = (edges.road_class > ROAD_CLASSES.index("trunk_link")) & (edges.flags & ENDS_ONLY == 0)
-        has_doors &= graph.connected & (edges.road_class != ROAD_CLASSES.index("ferry"))
-        self._has_doors = has_doors if has_doors.any() else graph.connected
+        has_addresses = (edges.road_class > ROAD_CLASSES.index("trunk_link")) & (edges.flags & ENDS_ONLY == 0)
+        has_addresses &= graph.connected & (edges.road_class != ROAD_CLASSES.index("ferry"))
+        self._has_addresses = has_addresses if has_addresses.any() else graph.connected
         self._junction_m = offsets_from_centre_m(network)
-        homes = np.minimum(edges.length_m, 300.0) * self._has_doors
+        homes = np.minimum(edges.length_m, 300.0) * self._has_addresses
         self._homes = np.cumsum(homes)
         self._workplaces = np.cumsum(homes * (0.15 + centrality(self._junction_m)[edges.tail]))
         self._shortest_m = min(_SHORTEST_TRIP_M, float(np.median(abs(self._junction_m))) / 2)
@@ -45,14 +45,14 @@ class Demand:
         """Origins and targets as arrays of POSITION. A draw that makes no sense gets NO_EDGE."""
         count = len(depart_s)
         home, work = self._draw(self._homes, count, random), self._draw(self._workplaces, count, random)
-        network, squeeze = self._graph.network, np.cos(np.radians(np.imag(home)))
-        span_m = np.hypot(np.real(work - home) * squeeze, np.imag(work - home)) * DEGREE_M
+        network = self._graph.network
+        span_m = abs(to_complex(plane_at(np.imag(home), np.real(home)), np.imag(work), np.real(work)))
         wanted_m = random.lognormal(np.log(_MEDIAN_TRIP_M), 0.7, count)
         work = home + (work - home) * wanted_m / np.maximum(span_m, wanted_m)
 
         inbound = random.random(count) < np.where(self._clock.week_s(depart_s) % DAY_S < DAY_S / 2, 0.7, 0.35)
         origins, targets = (
-            snap(network, self._graph.grid, np.imag(place), np.real(place), usable=self._has_doors)
+            snap(network, self._graph.grid, np.imag(place), np.real(place), usable=self._has_addresses)
             for place in (np.where(inbound, home, work), np.where(inbound, work, home))
         )
         targets["edge"][np.minimum(span_m, wanted_m) <= self._shortest_m] = NO_EDGE

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...data.clock import DAY_S, HOUR_S
-from ...data.geometry import DEGREE_M
+from ...data.geometry import to_complex
 from ...data.network import BRIDGE, ROAD_CLASSES, RoadNetwork
 from ...routing.turns import TURN_CLASSES
 
@@ -48,9 +48,7 @@ def street_numbers(network: RoadNetwork) -> np.ndarray:
 
 def offsets_from_centre_m(network: RoadNetwork) -> np.ndarray:
     """Each junction's place as a complex number: metres east, and north, of the median junction."""
-    lat, lon = network.junctions.lat, network.junctions.lon
-    east = (lon - np.median(lon)) * np.cos(np.radians(np.median(lat)))
-    return (east + 1j * (lat - np.median(lat))) * DEGREE_M
+    return to_complex(network.plane, network.junctions.lat, network.junctions.lon)
 
 
 def centrality(place_m: np.ndarray) -> np.ndarray:

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ...data.clock import Moment
 from ...data.errors import InputError
-from ...data.files import StrPath, check_output
-from ...data.geometry import DEGREE_M
+from ...data.files import TABLE, StrPath, check_outputs
+from ...data.geometry import plane_at, to_degrees
 from ...data.network import RoadNetwork
 from ...data.progress import track
+from ...data.roads.read import MapSource
 from ...data.tables.write import TableWriter
 from ...data.trips.kinds import Traces
 from .demand import Demand
@@ -29,7 +29,7 @@ _STOP_LINE_M = 6.0
 
 
 def simulate(
-    roads: Any,
+    roads: MapSource | World,
     *,
     trips: int,
     kind: str = "records",
@@ -43,8 +43,17 @@ def simulate(
 ) -> pd.DataFrame | None:
     """Simulate trips on a map, or in a `World`. Returns them, unless they are streamed to the file `out`.
 
-    "records" have a row for each trip, and "traces" one for each GPS fix. `traffic_seed` decides the true
-    traffic and `seed` the trips, so trips for a later `start` test a model against the truth it learned from.
+    Args:
+        roads: A map file, an OSMnx graph, a network already read, or a `World`.
+        trips: How many.
+        kind: "records" have a row for each trip, and "traces" one for each GPS fix.
+        days: Over how long the departures are spread.
+        start: When they begin. A later start gives test trips for the same true traffic.
+        seed: Decides the trips.
+        traffic_seed: Decides the true traffic.
+        fix_interval_s: Whole seconds between fixes.
+        gps_noise_m: The standard deviation of a fix on each axis.
+        out: A table to stream the trips to.
     """
     _check(trips, kind, days, min(seed, traffic_seed), fix_interval_s, gps_noise_m)
 
@@ -67,7 +76,7 @@ def simulate(
 
     if out is None:
         return pd.concat(tables(), ignore_index=True)
-    check_output(out, [roads])
+    check_outputs([(out, TABLE)], [roads])
     with TableWriter(out) as writer:
         for table in tables():
             writer.write(table)
@@ -90,7 +99,7 @@ def observe(
     error_m = 0.5 * random.normal(0, noise_m, (2, len(counts)))[:, trip]
     jumps = np.where(random.random(len(trip)) < _JUMP_SHARE, _JUMP_NOISES, math.sqrt(0.75))
     error_m += jumps * random.normal(0, noise_m, (2, len(trip)))
-    lat, lon = lat + error_m[0] / DEGREE_M, lon + error_m[1] / DEGREE_M / np.cos(np.radians(lat))
+    lat, lon = to_degrees(plane_at(lat, lon), error_m[1], error_m[0])
     row = np.arange(len(counts))
     return Traces(row.astype(str).astype(object), row, first, lat, lon, drives.depart_s[trip] + since_s)
 

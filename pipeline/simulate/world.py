@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from ...data.clock import DAY_S, HOUR_S, Clock
+from ...data.clock import DAY_S, HOUR_S, Clock, Instant
 from ...data.errors import MapError
 from ...data.network import NO_EDGE
-from ...data.roads.read import read_roads
+from ...data.roads.read import MapSource, read_roads
+from ...models.costs.tabulate import predict_costs
+from ...routing.costs.profiles import constant_profiles, usual_at
 from ...routing.graph import RoadGraph
 from ...routing.paths import Paths, join_paths
-from ...routing.profiles import constant_costs, costs_at
 from ...routing.router import Router
-from ..loader import predict_costs
 from .demand import Demand
 from .traffic import TrueTraffic, street_numbers
 
@@ -40,9 +40,14 @@ class Drives(NamedTuple):
 
 
 class World:
-    """Everything that stays the same from one simulation to the next: it depends only on map and seed."""
+    """Everything that stays the same from one simulation to the next: it depends only on map and seed.
 
-    def __init__(self, roads: Any, *, traffic_seed: int = 0) -> None:
+    Args:
+        roads: A map file, an OSMnx graph, or a network already read.
+        traffic_seed: Decides the true traffic.
+    """
+
+    def __init__(self, roads: MapSource | RoadGraph, *, traffic_seed: int = 0) -> None:
         self.graph = roads if isinstance(roads, RoadGraph) else RoadGraph.build(read_roads(roads))
         self.network, self.clock = self.graph.network, Clock(self.graph.network.zone)
         self.traffic = TrueTraffic(self.network, seed=traffic_seed)
@@ -51,19 +56,19 @@ class World:
     @cached_property
     def _drivers(self) -> list[Router]:
         random, street = np.random.default_rng([self.traffic.seed, 2]), street_numbers(self.network)
-        drivers, costs = [self.truth], self.truth.costs
+        drivers, costs = [self.truth], self.truth.costs.usual
         for hour in _HABIT_HOURS:
             believed_s = (
-                costs_at(costs, hour * HOUR_S) * random.lognormal(0, _HABIT_ERROR, len(street))[street]
+                usual_at(costs, hour * HOUR_S) * random.lognormal(0, _HABIT_ERROR, len(street))[street]
             )
-            drivers.append(Router(self.graph, constant_costs(believed_s, 2 * costs.turn_s)))
+            drivers.append(Router(self.graph, constant_profiles(believed_s, 2 * costs.turn_s)))
         return drivers
 
     def drive(self, demand: Demand, depart_s: np.ndarray, random: np.random.Generator) -> Drives:
         """One trip for each departure."""
-        week_s = self.clock.week_s(depart_s)
-        paths = self._choose_paths(demand, depart_s, week_s, random)
-        exit_s = self.truth.drive(paths, week_s)[1]
+        depart = self.clock.instants(depart_s)
+        paths = self._choose_paths(demand, depart, random)
+        exit_s = self.truth.drive(paths, depart)[1]
         seconds = np.diff(exit_s, prepend=0.0)
         seconds[paths.first[:-1]] = exit_s[paths.first[:-1]]
 
@@ -74,18 +79,16 @@ class World:
             paths, depart_s, seconds * pace[paths.owners()] * random.lognormal(-(luck**2) / 2, luck)
         )
 
-    def _choose_paths(
-        self, demand: Demand, depart_s: np.ndarray, week_s: np.ndarray, random: np.random.Generator
-    ) -> Paths:
+    def _choose_paths(self, demand: Demand, depart: Instant, random: np.random.Generator) -> Paths:
         """Draw ends and drivers, again and again for the trips that have no path yet."""
-        waiting, parts, served = np.arange(len(depart_s)), [], []
+        waiting, parts, served = np.arange(len(depart.utc_s)), [], []
         for _ in range(_MOST_DRAWS):
-            origins, targets = demand.ends(depart_s[waiting], random)
+            origins, targets = demand.ends(depart.utc_s[waiting], random)
             driver = random.integers(len(self._drivers), size=len(waiting))
             failed = (origins["edge"] == NO_EDGE) | (targets["edge"] == NO_EDGE)
             for number, router in enumerate(self._drivers):
                 own = np.flatnonzero((driver == number) & ~failed)
-                paths = router.plan(origins[own], targets[own], week_s[waiting[own]])
+                paths = router.plan(origins[own], targets[own], depart.take(waiting[own]))
                 parts.append(paths.take(paths.found))
                 served.append(waiting[own[paths.found]])
                 failed[own[~paths.found]] = True

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from pandas.util import hash_array
 
-from ...data.arrays import gather_runs
+from ...data.arrays import gather_runs, owners
 from ...data.trips.kinds import Records, Traces
+from ...models.eta.plannable import why_unplannable
 from ...models.observations import Legs, make_legs
-from ...models.plannable import why_unplannable
 from ...routing.graph import RoadGraph
 from ...routing.matching.traces import Matches, match_traces
 from ...routing.paths import Paths, empty_paths
@@ -17,45 +17,45 @@ _LEG_M = 400.0  # shorter legs place delays more finely, and take more of the fi
 _STANDING_M = 30.0  # a vehicle that is this near to where its trace begins or ends may not be moving
 
 
-class Trips(NamedTuple):
+class PlacedTrips(NamedTuple):
     """Whole trips on the map."""
 
     origin: np.ndarray  # POSITION
     target: np.ndarray  # POSITION
     depart_s: np.ndarray
     duration_s: np.ndarray
-    draw: np.ndarray  # float64 in [0, 1): a hash of the trip, which picks its sample and its fold
+    trip_hash: np.ndarray  # float64 in [0, 1): picks the trip's sample and its fold
     traced: np.ndarray  # bool: False for records, and for traces of which only the ends are of use
     driven: Paths  # of the traces that matched from end to end; empty for the rest
 
 
 class Placed(NamedTuple):
-    trips: Trips
+    trips: PlacedTrips
     legs: Legs  # of the traces
 
 
 def place(graph: RoadGraph, chunk: Records | Traces) -> Placed:
     ends = chunk.ends() if isinstance(chunk, Traces) else chunk
     origin, target = graph.snap(ends.origin_lat, ends.origin_lon), graph.snap(ends.dest_lat, ends.dest_lon)
-    draw = draw_from(*(np.round(degrees, 5) for degrees in ends[2:6]), *map(np.round, ends[6:]))
-    trips = Trips(
+    trip_hash = row_hashes(*(np.round(degrees, 5) for degrees in ends[2:6]), *map(np.round, ends[6:]))
+    trips = PlacedTrips(
         origin,
         target,
         ends.depart_s,
         ends.duration_s,
-        draw,
-        np.zeros(len(draw), bool),
-        empty_paths(len(draw)),
+        trip_hash,
+        np.zeros(len(trip_hash), bool),
+        empty_paths(len(trip_hash)),
     )
     if isinstance(chunk, Records):
         return Placed(trips, _legs(graph, empty_paths(0), *np.empty((3, 0))))
     matches = match_traces(graph, chunk)
-    legs = _cut_into_legs(graph, matches, draw)
-    traced = np.isin(draw, legs.draw) | (why_unplannable(origin, target, ends.duration_s) != "")
-    return Placed(trips._replace(traced=traced, driven=_whole_paths(matches, len(draw))), legs)
+    legs = _cut_into_legs(graph, matches, trip_hash)
+    traced = np.isin(trip_hash, legs.draw) | (why_unplannable(origin, target, ends.duration_s) != "")
+    return Placed(trips._replace(traced=traced, driven=_whole_paths(matches, len(trip_hash))), legs)
 
 
-def draw_from(*columns: np.ndarray) -> np.ndarray:
+def row_hashes(*columns: np.ndarray) -> np.ndarray:
     """A random number in [0, 1) for each row, which depends on nothing but the row's values."""
     hashes = np.zeros(1, np.uint64)
     for column in columns:
@@ -74,7 +74,7 @@ def _whole_paths(matches: Matches, count: int) -> Paths:
     return paths._replace(first=np.cumsum(paths.first))
 
 
-def _cut_into_legs(graph: RoadGraph, matches: Matches, draw: np.ndarray) -> Legs:
+def _cut_into_legs(graph: RoadGraph, matches: Matches, trip_hash: np.ndarray) -> Legs:
     """Cut each piece at its first fix in every stretch of road, so that a stop on the way is part of a leg.
 
     Standing before the first move and after the last belongs to the trip's ends, not to the road.
@@ -82,7 +82,7 @@ def _cut_into_legs(graph: RoadGraph, matches: Matches, draw: np.ndarray) -> Legs
     edges, entry, fraction = matches.paths.edges, matches.entry, matches.fraction
     length_m = graph.network.edges.length_m[edges]
     along_m = np.cumsum(length_m)[entry] - (1 - fraction) * length_m[entry]
-    piece = np.repeat(np.arange(len(matches.trace)), np.diff(matches.first_fix))
+    piece = owners(matches.first_fix)
     behind_m = along_m - along_m[matches.first_fix[:-1]][piece]
     ahead_m = along_m[matches.first_fix[1:] - 1][piece] - along_m
 
@@ -98,13 +98,15 @@ def _cut_into_legs(graph: RoadGraph, matches: Matches, draw: np.ndarray) -> Legs
 
     first, entries = gather_runs(entry[start], entry[end] - entry[start] + 1)
     paths, time_s = Paths(first, edges[entries], fraction[start], fraction[end]), matches.time_s
-    return _legs(graph, paths, time_s[start], time_s[end] - time_s[start], draw[matches.trace[piece[start]]])
+    return _legs(
+        graph, paths, time_s[start], time_s[end] - time_s[start], trip_hash[matches.trace[piece[start]]]
+    )
 
 
 def _legs(
-    graph: RoadGraph, paths: Paths, depart_s: np.ndarray, duration_s: np.ndarray, draw: np.ndarray
+    graph: RoadGraph, paths: Paths, depart_s: np.ndarray, duration_s: np.ndarray, trip_hash: np.ndarray
 ) -> Legs:
-    weight = np.ones(len(draw))
+    weight = np.ones(len(trip_hash))
     return make_legs(
-        graph.network, graph.corners, paths, depart_s, duration_s, matched=True, weight=weight, draw=draw
+        graph.network, graph.corners, paths, depart_s, duration_s, matched=True, weight=weight, draw=trip_hash
     )

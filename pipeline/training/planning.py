@@ -12,14 +12,14 @@ import numpy as np
 from ...data.clock import Clock
 from ...data.geometry import haversine_m
 from ...data.network import RoadNetwork
+from ...models.eta.plannable import why_unplannable
 from ...models.observations import Legs, make_legs
-from ...models.plannable import why_unplannable
 from ...models.rows import take_rows
-from ...routing.bounds import Bounds, build_bounds
+from ...routing.costs.profiles import Profiles
 from ...routing.graph import RoadGraph
-from ...routing.profiles import Costs
 from ...routing.router import Router
-from .placing import Trips
+from ...routing.search.bounds import Bounds, build_bounds
+from .placing import PlacedTrips
 from .workers import Workers
 
 T = TypeVar("T")
@@ -29,7 +29,7 @@ _DOUBTFUL_WEIGHT = 0.1  # of a record for which no route may stand, such as a ro
 _building = threading.Lock()
 
 
-class Crew(NamedTuple):
+class RoutingPool(NamedTuple):
     """Workers, and the map that they hold."""
 
     workers: Workers
@@ -37,7 +37,11 @@ class Crew(NamedTuple):
     shared_graph: Any
 
     def run_with(
-        self, costs: Costs, task: Callable[[Router, Trips], T], parts: Iterable[Trips], trip_count: int
+        self,
+        costs: Profiles,
+        task: Callable[[Router, PlacedTrips], T],
+        parts: Iterable[PlacedTrips],
+        trip_count: int,
     ) -> Iterator[T]:
         """`task(router, trips)` for each part, in order. Only the costs travel, since the map is there."""
         bounds = build_bounds(self.graph.network, costs)
@@ -51,34 +55,34 @@ class Crew(NamedTuple):
 class _Costed:
     """A task and its costs. Each worker makes them into a router once."""
 
-    def __init__(self, costs: Costs, bounds: Bounds, task: Callable[[Router, Trips], Any]) -> None:
+    def __init__(self, costs: Profiles, bounds: Bounds, task: Callable[[Router, PlacedTrips], Any]) -> None:
         self.costs, self.bounds, self.task = costs, bounds, task
         self.router: Router | None = None
 
 
-def _run_task(graph: RoadGraph, costed: _Costed, trips: Trips) -> Any:
+def _run_task(graph: RoadGraph, costed: _Costed, trips: PlacedTrips) -> Any:
     with _building:
         router = costed.router = costed.router or Router(graph, costed.costs, costed.bounds)
     return costed.task(router, trips)
 
 
-def likely_edges(network: RoadNetwork, trips: Trips) -> np.ndarray:
+def likely_edges(network: RoadNetwork, trips: PlacedTrips) -> np.ndarray:
     """About how many edges each trip's route will have, which is what its time and memory go by."""
     apart_m = haversine_m(trips.origin["lat"], trips.origin["lon"], trips.target["lat"], trips.target["lon"])
     return 10 + 1.3 * apart_m / network.edges.length_m.mean()
 
 
-def in_parts(network: RoadNetwork, trips: Trips) -> list[Trips]:
+def in_parts(network: RoadNetwork, trips: PlacedTrips) -> list[PlacedTrips]:
     """At least one part. Their number is even where it is more, so that two cores finish together."""
     tasks = likely_edges(network, trips).sum() / _TASK_EDGES
     count = 1 if tasks < 0.1 else 2 * math.ceil(tasks / 2)
-    return [take_rows(trips, rows) for rows in np.array_split(np.arange(len(trips.draw)), count)]
+    return [take_rows(trips, rows) for rows in np.array_split(np.arange(len(trips.trip_hash)), count)]
 
 
-def infer_legs(router: Router, trips: Trips) -> tuple[Legs, np.ndarray]:
+def infer_legs(router: Router, trips: PlacedTrips) -> tuple[Legs, np.ndarray]:
     """Records as legs on their fastest routes, and a mask of the records that have one."""
     graph = router.graph
-    paths = router.plan(trips.origin, trips.target, Clock(graph.network.zone).week_s(trips.depart_s))
+    paths = router.plan(trips.origin, trips.target, Clock(graph.network.zone).instants(trips.depart_s))
     weight = np.where(
         why_unplannable(trips.origin, trips.target, trips.duration_s) == "", 1, _DOUBTFUL_WEIGHT
     )
@@ -90,13 +94,13 @@ def infer_legs(router: Router, trips: Trips) -> tuple[Legs, np.ndarray]:
         trips.duration_s,
         matched=False,
         weight=weight,
-        draw=trips.draw,
+        draw=trips.trip_hash,
     )
     return legs, paths.found
 
 
-def summarise(router: Router, trips: Trips) -> tuple[np.ndarray, np.ndarray]:
+def summarise(router: Router, trips: PlacedTrips) -> tuple[np.ndarray, np.ndarray]:
     """A SUMMARY of each trip's fastest route, and one of the path that it drove."""
-    week_s = Clock(router.graph.network.zone).week_s(trips.depart_s)
-    planned = router.plan(trips.origin, trips.target, week_s)
-    return router.drive(planned, week_s)[0], router.drive(trips.driven, week_s)[0]
+    depart = Clock(router.graph.network.zone).instants(trips.depart_s)
+    planned = router.plan(trips.origin, trips.target, depart)
+    return router.drive(planned, depart)[0], router.drive(trips.driven, depart)[0]

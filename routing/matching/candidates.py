@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...data.compiled import inlined, lean_kernel
-from ...data.geometry import DEGREE_M
+from ...data.geometry import DEGREE_M, plane_at
 from ...data.network import NO_EDGE, Shapes
 from ...data.snap import Grid, between, project
 
@@ -47,7 +47,7 @@ CANDIDATE = np.dtype(
 NOBODY = -1
 
 
-class Roads(NamedTuple):
+class RoadIndex(NamedTuple):
     """What finding candidates needs of a map."""
 
     grid: Grid
@@ -62,20 +62,20 @@ def misfit_m(fix: Any, offset_m: Any) -> Any:
 
 
 @lean_kernel
-def find_candidates(out: np.ndarray, roads: Roads, fix: np.record) -> int:
+def find_candidates(out: np.ndarray, roads: RoadIndex, fix: np.record) -> int:
     """Write the nearest place on each of the nearest roads, for each direction. Returns how many."""
     grid, lat, lon = roads.grid, fix["lat"], fix["lon"]
-    squeeze, reach = np.cos(np.radians(lat)), fix["radius_m"] / DEGREE_M
+    plane, reach = plane_at(lat, lon), fix["radius_m"] / DEGREE_M
     height, width, rows, columns = grid.frame[2], grid.frame[3], grid.frame[4], grid.frame[5]
     y, x = (lat - grid.frame[0]) / height, (lon - grid.frame[1]) / width
-    up, across = reach / height, reach / (width * squeeze)
+    up, across = reach / height, reach / (width * plane.squeeze)
     if not (-up <= y < rows + up and -across <= x < columns + across):
         return 0
 
     count, west, east = 0, int(max(x - across, 0.0)), int(min(x + across + 1, columns))
     for row in range(int(max(y - up, 0.0)), int(min(y + up + 1, rows))):
         for entry in range(grid.first[row * int(columns) + west], grid.first[row * int(columns) + east]):
-            along, squared = project(roads.shapes, grid.point[entry], lat, lon, squeeze)
+            along, squared = project(roads.shapes, grid.point[entry], plane)
             if squared <= reach * reach:
                 fraction = between(roads.shapes.fraction, grid.point[entry], along)
                 count = _keep_nearest(out, count, grid.edge[entry], fraction, np.sqrt(squared) * DEGREE_M)

@@ -2,13 +2,14 @@
 
 import numpy as np
 
+from ...data.arrays import owners
 from ...data.compiled import lean_kernel
-from ...data.geometry import DEGREE_M
+from ...data.geometry import DEGREE_M, nearest_on_segment, plane_at
 from ...data.network import NO_EDGE
 from ..graph import RoadGraph
 from ..paths import Paths
 from .candidates import FIX
-from .matcher import Matcher, noise_m, owners, steps_m
+from .matcher import Matcher, noise_m, steps_m
 
 MAX_STRAY_M = 500.0  # a line may leave the roads for this far, or for a fifth of its length
 MAX_JUMP_M = 300.0
@@ -80,11 +81,9 @@ def _mark_corners(is_corner: np.ndarray, first: np.ndarray, lat: np.ndarray, lon
         for i in range(first[line], last + 1):
             is_corner[i] = True
             if corner < i < last:
-                squeeze = np.cos(np.radians(lat[i]))
-                y, x = lat[i] - lat[corner], (lon[i] - lon[corner]) * squeeze
-                north, east = lat[i + 1] - lat[corner], (lon[i + 1] - lon[corner]) * squeeze
-                along = min(max((y * north + x * east) / (north * north + east * east + 1e-30), 0.0), 1.0)
-                is_corner[i] = np.hypot(y - along * north, x - along * east) * DEGREE_M > _STRAIGHT_M
+                here = plane_at(lat[i], lon[i])
+                _, squared = nearest_on_segment(here, lat[corner], lon[corner], lat[i + 1], lon[i + 1])
+                is_corner[i] = np.sqrt(squared) * DEGREE_M > _STRAIGHT_M
             if is_corner[i]:
                 corner = i
 

@@ -2,24 +2,20 @@
 
 import numpy as np
 
+from ...data.arrays import owners
 from ...data.compiled import lean_kernel
 from ...data.geometry import haversine_m
 from ...data.network import NO_EDGE
 from ...data.snap import snap
 from ..graph import RoadGraph
 from ..paths import Paths
-from .candidates import CANDIDATE, MAX_ROADS, MAX_SKIPPED, Roads
+from .candidates import CANDIDATE, MAX_ROADS, MAX_SKIPPED, RoadIndex
 from .moves import Moves, moves_of
 from .sweep import SEED, Scratch, new_scratch, sweep
 from .viterbi import PLACE, decode
 
 _NOISE_REACH_M = 50.0  # a fix farther from every road tells of the map, not of the receiver
 _AT_JUNCTION_M = 0.2
-
-
-def owners(first: np.ndarray) -> np.ndarray:
-    """For each item of some consecutive groups, the number of its group."""
-    return np.repeat(np.arange(len(first) - 1), np.diff(first))
 
 
 def steps_m(first: np.ndarray, lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
@@ -41,7 +37,7 @@ class Matcher:
     """Holds the search memory of one call, so calls from many threads share nothing that they write."""
 
     def __init__(self, graph: RoadGraph) -> None:
-        self.roads = Roads(graph.grid, graph.network.shapes, graph.network.edges.twin)
+        self.roads = RoadIndex(graph.grid, graph.network.shapes, graph.network.edges.twin)
         self.moves = moves_of(graph)
         self.scratch = new_scratch(graph.network.edge_count)
 

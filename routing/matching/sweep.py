@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ...data.compiled import inlined, lean_kernel
-from ...data.geometry import DEGREE_M
+from ...data.geometry import Plane, plane_at, to_metres
 from ...data.network import NO_EDGE
-from ..heap import Heap, clear, new_heap, pop, push
+from ..search.heap import Heap, clear, new_heap, pop, push
 from .candidates import NOBODY
 from .moves import Moves
 
@@ -54,7 +54,7 @@ def sweep(
 ) -> None:
     """Lower each target's cost by routes that leave a seed's edge and end within `beam_m` of the best."""
     heap, labels, habit = scratch.heap, scratch.labels, fix["habit"]
-    squeeze, limit_m, size = np.cos(np.radians(fix["lat"])), np.inf, 0
+    plane, limit_m, size = plane_at(fix["lat"], fix["lon"]), np.inf, 0
     scratch.sweeps[0] += 1
     for i in range(len(targets)):
         scratch.target[targets[i]["edge"]], scratch.last_edge[i] = i, NO_EDGE
@@ -62,7 +62,7 @@ def sweep(
     for seed in seeds:
         edge = seed["edge"]
         cost_m = seed["cost_m"] + (1.0 - seed["fraction"]) * edge_cost_m(moves, edge, habit)
-        size = _offer(moves, scratch, size, edge, cost_m, NO_EDGE, seed["candidate"], fix, squeeze, limit_m)
+        size = _offer(moves, scratch, size, edge, cost_m, NO_EDGE, seed["candidate"], plane, limit_m)
 
     while size > 0 and heap.key[0] <= limit_m:
         edge = heap.state[0]
@@ -78,7 +78,7 @@ def sweep(
                     target["cost_m"], target["before"], target["starts_piece"] = cost_m, origin, False
                     scratch.last_edge[scratch.target[onto]] = edge
                     limit_m = min(limit_m, cost_m + beam_m)
-            size = _offer(moves, scratch, size, onto, entry_m + whole_m, edge, origin, fix, squeeze, limit_m)
+            size = _offer(moves, scratch, size, onto, entry_m + whole_m, edge, origin, plane, limit_m)
 
     clear(heap, size)
     for target in targets:
@@ -94,16 +94,15 @@ def _offer(
     cost_m: float,
     parent: int,
     seed: int,
-    fix: np.record,
-    squeeze: float,
+    plane: Plane,
     limit_m: float,
 ) -> int:
     """Queue an edge if this is the best way yet to its head, and might still pay. Returns the heap's size."""
     label = scratch.labels[edge]
     if label["sweep"] == scratch.sweeps[0] and label["cost_m"] <= cost_m:
         return size
-    north, east = moves.head_lat[edge] - fix["lat"], (moves.head_lon[edge] - fix["lon"]) * squeeze
-    key = cost_m + np.sqrt(north * north + east * east) * DEGREE_M
+    east, north = to_metres(plane, moves.head_lat[edge], moves.head_lon[edge])
+    key = cost_m + np.sqrt(north * north + east * east)
     if key > limit_m:
         return size
     label["cost_m"], label["sweep"], label["parent"], label["seed"] = cost_m, scratch.sweeps[0], parent, seed

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...data.compiled import lean_kernel
-from ...data.geometry import DEGREE_M, haversine_m
+from ...data.geometry import Plane, haversine_m, plane_at, to_metres
 from ...data.network import NO_EDGE
 from ...data.trips.kinds import Traces
 from ..graph import RoadGraph
@@ -77,13 +77,13 @@ def match_traces(graph: RoadGraph, traces: Traces) -> Matches:
 @lean_kernel
 def _mark_anchors(is_anchor: np.ndarray, first: np.ndarray, lat: np.ndarray, lon: np.ndarray) -> None:
     for trace in range(len(first) - 1):
-        anchor, last = first[trace], first[trace + 1] - 1
-        squeeze = np.cos(np.radians(lat[anchor]))
+        last = first[trace + 1] - 1
+        anchor = plane_at(lat[first[trace]], lon[first[trace]])
         for i in range(first[trace], last + 1):
-            squared = (lat[i] - lat[anchor]) ** 2 + ((lon[i] - lon[anchor]) * squeeze) ** 2
-            is_anchor[i] = i == first[trace] or i == last or squared >= (_SPACING_M / DEGREE_M) ** 2
+            east, north = to_metres(anchor, lat[i], lon[i])
+            is_anchor[i] = i == first[trace] or i == last or east**2 + north**2 >= _SPACING_M**2
             if is_anchor[i]:
-                anchor = i
+                anchor = Plane(lat[i], lon[i], anchor.squeeze)
 
 
 def _describe_anchors(graph: RoadGraph, traces: Traces, first: np.ndarray, anchors: np.ndarray) -> np.ndarray:

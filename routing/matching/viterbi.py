@@ -13,7 +13,7 @@ import numpy as np
 
 from ...data.compiled import inlined, lean_kernel
 from ...data.network import NO_EDGE
-from .candidates import MAX_SKIPPED, NOBODY, Roads, find_candidates, misfit_m
+from .candidates import MAX_SKIPPED, NOBODY, RoadIndex, find_candidates, misfit_m
 from .moves import Moves
 from .sweep import Scratch, edge_cost_m, sweep
 
@@ -23,7 +23,7 @@ PLACE = np.dtype([("edge", "i4"), ("starts_piece", "?"), ("fraction", "f8"), ("o
 @lean_kernel
 def decode(
     places: np.ndarray,
-    roads: Roads,
+    roads: RoadIndex,
     moves: Moves,
     scratch: Scratch,
     lattice: np.ndarray,
@@ -46,7 +46,12 @@ def decode(
 
 @inlined
 def _fill_lattice(
-    lattice: np.ndarray, roads: Roads, moves: Moves, scratch: Scratch, seeds: np.ndarray, fixes: np.ndarray
+    lattice: np.ndarray,
+    roads: RoadIndex,
+    moves: Moves,
+    scratch: Scratch,
+    seeds: np.ndarray,
+    fixes: np.ndarray,
 ) -> int:
     """The forward pass over one trace. Returns the last candidate of the cheapest sequence, or NOBODY."""
     size, ended = 0, NOBODY

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from roadclock.data import InputError
-from roadclock.data.clock import Clock, week_s_of
+from roadclock.data.clock import Clock, instant_of
 
 LISBON = Clock("Europe/Lisbon")
 
@@ -63,4 +63,20 @@ def test_any_text_is_a_time_or_a_clear_error(text):
 @pytest.mark.parametrize("zone", ["Europe/Lisbon", "Australia/Lord_Howe", "Asia/Kathmandu"])
 def test_arrays_of_instants_agree_with_single_ones(zone):
     clock, utc_s = Clock(zone), np.random.default_rng(0).uniform(1.7e9, 1.8e9, 2000).round()
-    assert clock.week_s(utc_s).tolist() == [week_s_of(clock.at(each)) for each in utc_s]
+    assert clock.week_s(utc_s).tolist() == [instant_of(clock.at(each)).week_s for each in utc_s]
+
+
+def test_a_year_is_not_taken_for_a_time_of_day():
+    with pytest.raises(InputError, match="could be a year"):
+        Clock("UTC").resolve("2027")
+    assert Clock("UTC").resolve("tue-2027").strftime("%a %H:%M") == "Tue 20:27"
+
+
+@pytest.mark.parametrize(
+    ("text", "day"), [("sat 08:00", 9), ("sat 12:00", 2), ("sat 17:00", 2), ("08:00", 2)]
+)
+def test_a_weekday_is_never_in_the_past(text, day, monkeypatch):
+    clock, resolve = Clock("UTC"), Clock.resolve
+    noon = clock.resolve("2027-01-02 12:00:30")
+    monkeypatch.setattr(clock, "resolve", lambda moment: resolve(clock, moment) if moment else noon)
+    assert clock.resolve(text).day == day

@@ -9,6 +9,7 @@ import roadclock.data.compiled
 def test_a_kernel_is_compiled_once_and_again_when_its_imports_change(tmp_path):
     package = tmp_path / "roadclock" / "trial"
     package.mkdir(parents=True)
+    (package.parent / "__init__.py").touch()
     shutil.copy(roadclock.data.compiled.__file__, package)
     (package / "limits.py").write_text("LIMIT = 1\n")
     (package / "kernels.py").write_text(

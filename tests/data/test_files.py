@@ -1,7 +1,7 @@
 import pytest
 
 from roadclock.data import InputError
-from roadclock.data.files import atomic_path, check_output, write_text
+from roadclock.data.files import ANY_FILE, TABLE, atomic_path, check_outputs, write_text
 
 
 @pytest.mark.parametrize("failure", [KeyboardInterrupt, OSError(28, "No space left on device")])
@@ -28,9 +28,9 @@ def test_an_input_is_never_an_output(tmp_path):
     alias.symlink_to(trips)
     for output, source in ((trips, trips), (alias, trips), (trips, tmp_path)):
         with pytest.raises(InputError, match="also an input"):
-            check_output(output, [source])
+            check_outputs([(output, TABLE)], [source])
 
 
 def test_a_missing_folder_is_named(tmp_path):
     with pytest.raises(InputError, match="does not exist"):
-        check_output(tmp_path / "nowhere" / "model")
+        check_outputs([(tmp_path / "nowhere" / "model", ANY_FILE)])

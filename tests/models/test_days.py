@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from roadclock.models.days import DayLevels
+from roadclock.models.eta.days import DayLevels
 
 
 def days_of(*dates):

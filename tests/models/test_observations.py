@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from support import planted
 
-from roadclock.models import spool
+from roadclock.data import spool
 from roadclock.models.observations import Observations
 from roadclock.models.rows import join_rows
 

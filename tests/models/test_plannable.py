@@ -3,7 +3,7 @@ import pytest
 
 from roadclock.data.geometry import DEGREE_M
 from roadclock.data.snap import POSITION
-from roadclock.models.plannable import why_unplannable
+from roadclock.models.eta.plannable import why_unplannable
 
 
 @pytest.mark.parametrize(

@@ -14,9 +14,9 @@ from support.random_maps import grid_town
 
 from roadclock.data.clock import HOUR_S
 from roadclock.data.errors import InputError
-from roadclock.models.adapter import SklearnRegressor, is_stock_regressor
+from roadclock.models.costs.adapter import SklearnRegressor, is_stock_regressor
+from roadclock.models.costs.regressor import RoadCostRegressor, choose_flexibility
 from roadclock.models.observations import Observations
-from roadclock.models.regressor import RoadCostRegressor, choose_flexibility
 from roadclock.routing.turns import LEFT, RIGHT
 
 EDGES = planted.town().edge_table()

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from sklearn.ensemble import HistGradientBoostingRegressor
 
-from roadclock.models.boosting import boost
-from roadclock.models.trees import DEPTH, constant_forest, forest_sums, is_forest, join_forests
+from roadclock.models.eta.boosting import boost
+from roadclock.models.eta.trees import DEPTH, constant_forest, forest_sums, is_forest, join_forests
 
 
 @pytest.mark.parametrize("min_samples_leaf", [5, 300, 5000], ids=["full", "ragged", "no splits"])

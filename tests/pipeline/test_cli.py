@@ -5,8 +5,11 @@ import pandas as pd
 import pytest
 from support.command import roadclock
 from support.maps import ascii_osm
+from support.town import trained_town
 
+from roadclock.data.errors import TripsError
 from roadclock.pipeline import load
+from roadclock.pipeline.cli.messages import in_options
 
 ENDS = "--from 41.16,-8.62 --to 41.1546,-8.6128"
 
@@ -133,3 +136,30 @@ def test_match_writes_segments():
 def test_an_error_is_one_or_two_lines_that_name_the_cause(line, cause):
     code, out, err = roadclock(*shlex.split(line))
     assert (code, out) == (1, "") and err.startswith("Error: ") and cause in err and err.count("\n") < 2
+
+
+def test_errors_speak_of_options(tmp_path):
+    trained_town().save(tmp_path / "town")
+    queries = tmp_path / "queries.csv"
+    queries.write_text(
+        "origin_lat,origin_lon,dest_lat,dest_lon,depart\n41.16,-8.62,41.15,-8.61,03/04/2027 08:00\n"
+    )
+    with pytest.raises(TripsError, match=r"Pass ReadOptions\(date_order='dmy'\)"):
+        trained_town().predict(queries)
+    outcome = roadclock("predict", tmp_path / "town", queries, "--out", tmp_path / "out.csv")
+    assert "Pass --date-order dmy or --date-order mdy" in outcome.err
+    assert in_options("with ReadOptions(columns={'time': NAME}).") == "with --column time=NAME."
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["route", "missing", "--from", "1,1", "--to", "1,1", "--picture", "a.bmp"],
+        ["matrix", "missing", "--from", "1,1", "--out", "a.doc"],
+        ["train", "missing.csv", "--map", "missing.osm", "--out", "model", "--rejects", "a.doc"],
+        ["export", "missing", "--out", "a.shp"],
+    ],
+    ids=lambda arguments: arguments[0],
+)
+def test_an_outputs_name_is_checked_before_any_work(arguments):
+    assert "End its name in" in roadclock(*arguments).err

@@ -4,7 +4,8 @@ import pytest
 from support.command import roadclock
 
 from roadclock.data.errors import InputError
-from roadclock.pipeline import demo, load
+from roadclock.pipeline import load
+from roadclock.pipeline.simulate import demo
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +33,7 @@ def instant_demo(monkeypatch):
 def test_demo_leaves_its_files_and_a_route_that_changes_at_rush_hour(finished):
     folder, text = finished
     assert {path.name for path in folder.glob("[!.]*")} == set(demo.FILES)
-    assert (folder / demo.PICTURE).read_bytes().startswith(b"\x89PNG")
+    assert (folder / demo.PICTURE_FILE).read_bytes().startswith(b"\x89PNG")
     model = load(folder / demo.MODEL)
     night, rush = (model.route(demo.ORIGIN, demo.DEST, depart=time) for time in (demo.NIGHT, demo.RUSH_HOUR))
     assert night.main_street != rush.main_street == "Ring Road"

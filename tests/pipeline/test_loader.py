@@ -6,13 +6,13 @@ from support.random_maps import grid_town
 
 from roadclock.data import CostError
 from roadclock.pipeline import attach_costs
-from roadclock.routing.guides import ALGORITHMS
+from roadclock.routing.search.heuristics import ALGORITHMS
 
 STREET = ascii_map("A---B---C", {"AB": {"name": "Mill Lane"}, "BC": {}})
 
 
 def knots_s(model):
-    costs = model.router.costs
+    costs = model.router.costs.usual
     return costs.low_s + costs.step_s * costs.levels.astype(float)
 
 

@@ -4,7 +4,7 @@ from support.maps import ascii_map, letters, osmnx_graph
 from support.traces import NOON_S, along, moved
 
 from roadclock.data.errors import InputError, TripsError
-from roadclock.pipeline.matches import UNMATCHED, match
+from roadclock.pipeline.queries.match import UNMATCHED, match
 
 ART, WAYS = "A---B---C---D", ["ABC", "CD"]
 

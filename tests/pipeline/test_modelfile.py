@@ -4,12 +4,14 @@ import struct
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from support.costs import TUESDAY, route_between
 from support.town import trained_town
 
 from roadclock.data import ModelFileError, RoadclockError
 from roadclock.pipeline import load
+from roadclock.pipeline.engine.batches import FIGURES
 from roadclock.pipeline.modelfile.container import FORMAT_VERSION, read_container, write_container
 
 KEPT = Path(__file__).parent / "models"
@@ -33,6 +35,32 @@ def test_a_loaded_model_outlives_the_replacement_of_its_file(saved):
     model = load(saved)
     model.frozen("sun 03:00").save(saved)
     assert route_between(model, "a", "W").drive_s == route_between(trained_town(), "a", "W").drive_s
+
+
+def test_a_loaded_model_outlives_a_copy_over_its_file(saved):
+    model = load(saved)
+    with saved.open("rb+") as file:
+        file.write(bytes(saved.stat().st_size))
+    assert route_between(model, "a", "W").to_dict() == route_between(trained_town(), "a", "W").to_dict()
+
+
+def test_a_format_1_file_with_trees_and_closures_gives_its_answers_also_once_saved_again(saved):
+    expected = pd.read_csv(KEPT / "format-1-closed.csv")
+    load(KEPT / "format-1-closed.roadclock").save(saved)
+    for model in map(load, (KEPT / "format-1-closed.roadclock", saved)):
+        for rows in (expected[expected.path.isna()].drop(columns="path"), expected[expected.path.notna()]):
+            found = model.predict(rows.drop(columns=list(FIGURES)))
+            assert found[list(FIGURES)].to_numpy() == pytest.approx(rows[list(FIGURES)].to_numpy(), rel=1e-6)
+
+
+def test_features_are_found_by_name_whatever_their_order_in_the_file(saved):
+    _, header, arrays = read_container(saved)
+    last = len(header["features"]) - 1
+    flipped = {
+        name: (last - array).astype(np.uint8) for name, array in arrays.items() if name.endswith(".feature")
+    }
+    write_container(saved, header | {"features": header["features"][::-1]}, arrays | flipped)
+    assert route_between(load(saved), "a", "W").eta_s == route_between(trained_town(), "a", "W").eta_s
 
 
 def test_closures_are_saved(saved):
@@ -80,14 +108,14 @@ def test_a_missing_file_is_named(tmp_path):
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 def test_altered_arrays_with_a_fresh_checksum_are_refused_or_harmless(saved, tmp_path):
-    header, arrays = read_container(saved)
+    _, header, arrays = read_container(saved)
     rng, refused = np.random.default_rng(0), 0
     for name, array in arrays.items():
         altered = array.copy()
-        if array.size:
+        if array.size and not array.dtype.names:
             wild = [np.nan, -1e30, 1e30] if array.dtype.kind == "f" else [-2, 2**31 - 1, 200]
             altered.flat[rng.integers(array.size)] = np.array(rng.choice(wild)).astype(array.dtype)
-        for variant in (altered, array[:-1], array.astype(np.float16)):
+        for variant in (altered, array[:-1], np.zeros(array.shape, np.float16)):
             write_container(tmp_path / "altered", header, arrays | {name: variant})
             try:
                 model = load(tmp_path / "altered")
@@ -104,7 +132,7 @@ def test_altered_arrays_with_a_fresh_checksum_are_refused_or_harmless(saved, tmp
     "change", [{"zone": "Mars/Olympus"}, {"names": [1]}, {"facts": []}, {"facts": {}}, {"zone": None}]
 )
 def test_an_altered_header_is_refused(saved, change):
-    header, arrays = read_container(saved)
+    _, header, arrays = read_container(saved)
     write_container(saved, header | change, arrays)
     with pytest.raises(ModelFileError):
         load(saved)

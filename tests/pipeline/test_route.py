@@ -11,7 +11,7 @@ from support.random_maps import grid_town, random_points
 
 from roadclock.data import InputError, NoRoute
 from roadclock.data.geometry import haversine_m
-from roadclock.pipeline.route_files import routes_geojson, routes_gpx
+from roadclock.pipeline.export.routes import routes_geojson, routes_gpx
 
 STREET = ascii_map("A---B---C", ["AB", "BC"])
 BYPASS = ascii_map(

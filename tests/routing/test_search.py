@@ -1,15 +1,25 @@
+import functools
+
 import networkx as nx
 import numpy as np
 import pytest
-from support.costs import model_of, rush_hours
+from support.costs import at, model_of, rush_hours
 from support.plain_search import plain_drive_s
 from support.random_maps import random_map, random_points
+from support.random_rules import as_overlay, random_rules
 
 from roadclock.data import read_roads
-from roadclock.data.clock import WEEK_S
-from roadclock.routing.guides import ALGORITHMS
-from roadclock.routing.profiles import KNOTS, travel_back_s, travel_s
+from roadclock.data.arrays import owners
+from roadclock.data.clock import HOUR_S, WEEK_S
+from roadclock.data.snap import POSITION
+from roadclock.routing.costs.overlay import scaling
+from roadclock.routing.costs.profiles import KNOTS, usual_back_s, usual_s
+from roadclock.routing.costs.travel import edge_s, turn_s
 from roadclock.routing.reach import reach
+from roadclock.routing.router import Router
+from roadclock.routing.search.bounds import WINDOW_HOURS, floor_ms, progress_s, progress_table
+from roadclock.routing.search.heuristics import ALGORITHMS
+from roadclock.routing.search.potentials import descend_to, new_potentials, potential_ms
 
 
 def wild_model(roads, seed):
@@ -30,7 +40,9 @@ def queries(router, seed, count, scatter_deg=3e-4):
 
 
 def drive_s(router, origins, targets, week_s, algorithm="auto"):
-    return router.drive(router.plan(origins, targets, week_s, algorithm=algorithm), week_s)[0]["drive_s"]
+    return router.drive(router.plan(origins, targets, at(week_s), algorithm=algorithm), at(week_s))[0][
+        "drive_s"
+    ]
 
 
 @pytest.mark.parametrize("seed", range(18))
@@ -80,7 +92,7 @@ def test_one_search_for_many_targets_agrees_with_one_for_each(seed):
     router = wild_model(random_map(seed, closed_share=0.1), seed).router
     origins, targets, week_s = queries(router, seed, 40)
     week_s[:] = week_s[1]
-    found = router.drive(router.plan_from(origins[0], targets, week_s[0]), week_s)[0]["drive_s"]
+    found = router.drive(router.plan_from(origins[0], targets, at(week_s[0])), at(week_s))[0]["drive_s"]
     assert found == pytest.approx(drive_s(router, np.repeat(origins[:1], 40), targets, week_s), rel=1e-9)
 
 
@@ -90,7 +102,7 @@ def test_leaving_when_the_backward_search_says_arrives_on_time(seed):
     targets, _, _ = queries(router, seed, 3)
     arrive_s = 8.6 * 3600
     for target in targets:
-        spans = reach(router, target, arrive_s, np.inf, towards=True)
+        spans = reach(router, target, at(arrive_s), np.inf, towards=True)
         latest_s = {}
         for junction, before_s in zip(router.graph.network.edges.tail[spans.edge], spans.far_s, strict=True):
             latest_s[junction] = min(latest_s.get(junction, np.inf), before_s)
@@ -104,11 +116,11 @@ def test_leaving_when_the_backward_search_says_arrives_on_time(seed):
 
 
 def test_travelling_back_inverts_travelling_forward():
-    costs = wild_model(random_map(0), 2).router.costs
+    costs = wild_model(random_map(0), 2).router.costs.usual
     rng = np.random.default_rng(0)
     for edge, arrive_s in zip(rng.integers(40, size=200), rng.uniform(0, WEEK_S, 200), strict=True):
-        before_s = travel_back_s(costs, edge, 0.7, arrive_s)
-        assert 0.7 * travel_s(costs, edge, (arrive_s - before_s) % WEEK_S) == pytest.approx(before_s)
+        before_s = usual_back_s(costs, edge, 0.7, arrive_s)
+        assert 0.7 * usual_s(costs, edge, (arrive_s - before_s) % WEEK_S) == pytest.approx(before_s)
 
 
 @pytest.mark.parametrize("name", ["porto/roads.osm.pbf", "maps/oslo-east.osm.pbf"])
@@ -120,3 +132,86 @@ def test_the_algorithms_agree_on_real_maps(real_data, name):
     assert np.isfinite(expected[snapped]).all()
     for algorithm in ("astar", "auto"):
         assert drive_s(router, *trips, algorithm) == pytest.approx(expected, rel=1e-9, nan_ok=True)
+
+
+def under_random_rules(seed, side=5):
+    """A router, its plain rules, and trips that leave while those keep changing."""
+    roads, span_s = random_map(seed, side=side), [3000, WEEK_S][seed % 3 == 2]
+    rules = random_rules(roads, seed, span_s)
+    router = (wild_model if seed % 3 else rush_hours)(roads, seed).router.overlaid(as_overlay(roads, rules))
+    origins, targets, week_s = queries(router, seed, 300)
+    apart = (origins["lat"] != targets["lat"]) & (origins["fraction"] % 1 > 0) & (targets["fraction"] % 1 > 0)
+    return router, rules, (origins[apart], targets[apart], week_s[apart] % span_s)
+
+
+@pytest.mark.parametrize("seed", range(15))
+def test_every_algorithm_agrees_with_a_plain_search_under_an_overlay(seed):
+    router, rules, trips = under_random_rules(seed)
+    expected = [plain_drive_s(router, *trip, rules=rules) for trip in list(zip(*trips, strict=True))[:8]]
+    assert np.isfinite(expected).any()
+    by_ucs = drive_s(router, *trips, "ucs")
+    assert by_ucs[:8] == pytest.approx(expected, abs=1e-3, nan_ok=True)
+    for algorithm in ("astar", "auto"):
+        assert drive_s(router, *trips, algorithm) == pytest.approx(by_ucs, abs=1e-3, nan_ok=True)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_under_an_overlay_the_backward_search_finds_the_latest_departure(seed):
+    router, _, (_, targets, _) = under_random_rules(3 * seed)
+    network, arrive_s = router.graph.network, 2500.0
+    found = reach(router, targets[0], at(arrive_s), 2000, towards=True)
+    whole = (found.near == 1) & (found.far_s < 2000)
+    assert whole.sum() > 10
+    for edge, before_s in zip(found.edge[whole], found.far_s[whole], strict=True):
+        origin = np.array([(edge, 1e-12, 0, 0, 0)], POSITION)
+        if network.edges.twin[edge] < 0 and edge != targets[0]["edge"]:  # one way to set off
+            on_time_s, late_s = (
+                leave_s + drive_s(router, origin, targets[:1], np.array([leave_s]))[0]
+                for leave_s in (arrive_s - before_s - 0.001, arrive_s - before_s + 0.01)
+            )
+            assert on_time_s <= arrive_s + 1e-3 and not late_s <= arrive_s
+
+
+def test_costs_lowered_by_an_overlay_still_give_the_best_routes():
+    roads = random_map(3, side=7)
+    relief = scaling(roads.edge_count, np.arange(0, roads.edge_count, 2), 0.85)
+    router = rush_hours(roads).router.overlaid(relief)
+    trips = queries(router, 0, 400)
+    assert drive_s(router, *trips) == pytest.approx(drive_s(router, *trips, "ucs"), rel=1e-9, nan_ok=True)
+
+
+@pytest.mark.parametrize("seed", range(9))
+def test_no_edge_takes_less_progress_than_its_floor(seed):
+    """This makes the bounds admissible: the potentials are exact distances under the floors."""
+    router, rng = under_random_rules(seed)[0], np.random.default_rng(seed)
+    if seed >= 6:
+        router = Router(router.graph, router.costs.usual)
+    turns, costs, table = router.graph.turns, router.costs, progress_table(router.bounds.tempo)
+    floors = functools.cache(functools.partial(floor_ms, turns, costs, router.bounds))
+    checked = 0
+    for arc in rng.integers(len(turns.next_state), size=1500):
+        edge, next_edge = turns.edge[owners(turns.first)[arc]], turns.edge[turns.next_state[arc]]
+        length, hour = rng.integers(len(WINDOW_HOURS)), rng.integers(KNOTS) * (seed % 3 == 2)
+        start_s = (hour + rng.uniform(0, WINDOW_HOURS[length])) * HOUR_S
+        end_s = start_s + turn_s(costs, edge, next_edge, turns.turn_class[arc], at(start_s))[0]
+        end_s += edge_s(costs, next_edge, 1.0, at(end_s))[0] if end_s < np.inf else 0
+        if end_s <= (hour + WINDOW_HOURS[length]) * HOUR_S:
+            progress_ms = 1000 * (progress_s(table, end_s) - progress_s(table, start_s))
+            assert floors(router.bounds.regime[length, hour])[next_edge] <= progress_ms + 1e-3
+            checked += 1
+    assert checked > 100
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_potentials_are_the_distances_under_the_floor(seed):
+    router = rush_hours(random_map(seed, side=7), seed).router
+    network, heuristic = router.graph.network, router.heuristics["auto"]
+    router.heuristics.prepare(0)
+    backward, floor = nx.MultiDiGraph(), floor_ms(router.graph.turns, router.costs, router.bounds, 0)
+    backward.add_weighted_edges_from(zip(network.edges.head, network.edges.tail, floor.tolist(), strict=True))
+    for target in range(0, network.junction_count, 7):
+        potentials = new_potentials(network.junction_count)
+        potentials.descent_ms[heuristic.rank[target]] = 0
+        descend_to(heuristic, potentials, heuristic.rank[target])
+        for junction, expected_ms in nx.single_source_dijkstra_path_length(backward, target).items():
+            assert potential_ms(heuristic, potentials, network.junctions, junction) == expected_ms

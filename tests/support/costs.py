@@ -3,7 +3,7 @@
 import numpy as np
 from support.maps import letters, point
 
-from roadclock.data.clock import HOUR_S
+from roadclock.data.clock import DAY_S, HOUR_S, Instant
 from roadclock.pipeline import attach_costs
 
 TUESDAY = "2027-03-02"
@@ -50,3 +50,8 @@ def part_way(roads, start, end, share):
     """The point at a share of the straight way between two letters."""
     (lat1, lon1), (lat2, lon2) = point(roads, start), point(roads, end)
     return lat1 + share * (lat2 - lat1), lon1 + share * (lon2 - lon1)
+
+
+def at(week_s):
+    """Moments of the first whole week of 1970, in UTC."""
+    return Instant(week_s, week_s + 4 * DAY_S)

@@ -49,7 +49,7 @@ def legs(count, *, seed=0, **options):
     table, graph = records(count, seed=seed, **options), truth().router.graph
     depart_s = table.depart.map(pd.Timestamp.timestamp).to_numpy()
     ends = graph.snap(table.origin_lat, table.origin_lon), graph.snap(table.dest_lat, table.dest_lon)
-    paths = truth().router.plan(*ends, Clock(town().zone).week_s(depart_s))
+    paths = truth().router.plan(*ends, Clock(town().zone).instants(depart_s))
     extras = {"matched": False, "weight": np.ones(count), "draw": np.random.default_rng(seed).random(count)}
     return make_legs(town(), graph.corners, paths, depart_s, table.duration_s.to_numpy(), **extras)
 

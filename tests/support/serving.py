@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import httpx
 
-from roadclock.pipeline.server.access import Access
+from roadclock.pipeline.server.access import AccessPolicy
 from roadclock.pipeline.server.app import App
 from roadclock.pipeline.server.reloading import LiveModel, Publisher
 
@@ -24,7 +24,7 @@ class Local:
         model.save(self.path)
         self.private.mkdir()
         self.publisher, self.live = Publisher(self.path, self.private), LiveModel(self.private)
-        self.app = App(self.live, access or Access())
+        self.app = App(self.live, access or AccessPolicy())
 
     def client(self):
         return httpx.AsyncClient(transport=httpx.ASGITransport(self.app), base_url="http://localhost:5000")

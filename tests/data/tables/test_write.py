@@ -56,3 +56,8 @@ def test_interrupted_writing_leaves_the_earlier_file(name, tmp_path):
 def test_unknown_ending_is_refused_before_any_work():
     with pytest.raises(InputError, match="End its name in"):
         TableWriter("a.json")
+
+
+def test_no_formula_appears_where_a_spreadsheet_splits_at_semicolons(tmp_path):
+    write_table(pd.DataFrame({"note": ["a;=1+1", "41.1;-8.6", "a\t@SUM(A1)"]}), tmp_path / "a.csv")
+    assert pd.read_csv(tmp_path / "a.csv").note.tolist() == ["a;'=1+1", "41.1;-8.6", "a\t'@SUM(A1)"]

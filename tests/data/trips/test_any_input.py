@@ -1,7 +1,7 @@
 """Whatever a cell or a file holds, the readers answer or raise one of their own errors."""
 
 import json
-from contextlib import suppress
+from collections import Counter
 
 import numpy as np
 import pyarrow as pa
@@ -12,11 +12,11 @@ from support.fleets import drive, records_frame, saved, town
 
 from roadclock.data.errors import RoadclockError
 from roadclock.data.trips.kinds import Traces
-from roadclock.data.trips.numbers import parse_degrees, parse_numbers, parse_spelled_durations
+from roadclock.data.trips.parse.numbers import parse_degrees, parse_numbers, parse_spelled_durations
+from roadclock.data.trips.parse.shapes import parse_lines, parse_points
+from roadclock.data.trips.parse.times import TimeParser
 from roadclock.data.trips.queries import read_queries
 from roadclock.data.trips.reader import TripReader
-from roadclock.data.trips.shapes import parse_lines, parse_points
-from roadclock.data.trips.times import TimeParser
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -68,16 +68,33 @@ def test_polylines_agree_with_json(lines):
     assert list(zip(found.lon, found.lat, strict=True)) == [point for line in lines for point in line]
 
 
-@given(text=damaged(FILES))
-def test_damaged_file_gives_sound_trips_and_a_full_account(text, tmp_path_factory):
-    path = saved(tmp_path_factory.getbasetemp(), text)
-    with suppress(RoadclockError):
-        for queries in read_queries(path, town()):
+def unless_refused(chunks):
+    """The chunks, or None if the reader raises one of its own errors."""
+    try:
+        return list(chunks)
+    except RoadclockError:
+        return None
+
+
+def test_damaged_file_gives_sound_trips_and_a_full_account(tmp_path):
+    checked = Counter()
+
+    @given(text=damaged(FILES))
+    def check(text):
+        path = saved(tmp_path, text)
+        for queries in unless_refused(read_queries(path, town())) or ():
             assert np.isfinite(queries.depart_s[queries.problem == ""]).all()
-    reader, rows_used = TripReader(path, town()), 0
-    with suppress(RoadclockError):
-        for trips in reader:
+            checked["queries"] += 1
+        reader = TripReader(path, town())
+        if (chunks := unless_refused(reader)) is None:
+            return
+        for trips in chunks:
             assert all(np.isfinite(column).all() for column in trips[1:])
             assert ((trips.ends() if isinstance(trips, Traces) else trips).duration_s > 0).all()
-            rows_used += len(trips.lat if reader.summary["sources"][0]["kind"] == "fixes" else trips.row)
+        by_fix = reader.summary["sources"][0]["kind"] == "fixes"
+        rows_used = sum(len(trips.lat if by_fix else trips.row) for trips in chunks)
         assert rows_used + sum(reader.summary["set_aside"].values()) == reader.summary["rows_read"]
+        checked["trips"] += 1
+
+    check()
+    assert min(checked["queries"], checked["trips"]) >= 25

@@ -5,8 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.fleets import assert_same_trips, drive, read, town, utc
 
+from roadclock.data import spool
 from roadclock.data.errors import TripsError
-from roadclock.data.trips import fixlog, spill
+from roadclock.data.trips.logs import fixlog
 from roadclock.data.trips.reader import TripReader
 
 
@@ -37,7 +38,7 @@ def test_shuffled_repeated_and_scattered_fixes_give_the_clean_result(seed, files
     )
     expected, _ = read(clean)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(spill, "_IN_MEMORY_BYTES", 100)
+        patch.setattr(spool, "_MEMORY_BYTES", 100)
         patch.setattr(fixlog, "_SORTED_AT_ONCE", 5)
         found, summary = read([mess[part::files] for part in range(files)])
     assert_same_trips(found, expected)
@@ -86,7 +87,7 @@ def test_same_trip_id_in_two_vehicles_or_two_files_is_two_trips():
 
 def test_vehicles_that_nothing_tells_apart_are_not_read_as_one():
     log = pd.concat([drive(wagen="a"), drive(lat=41.14, wagen="b")])
-    with pytest.raises(TripsError, match=r"several vehicles under one id.*\n.*vehicle_id=NAME"):
+    with pytest.raises(TripsError, match=r"several vehicles under one id.*\n.*vehicle_id.: NAME"):
         read(log)
     assert len(read(log, columns={"vehicle_id": "wagen"})[0].row) == 2
     assert len(read(log.rename(columns={"wagen": "id"}))[0].row) == 2

@@ -9,8 +9,9 @@ from support.maps import ascii_map
 from roadclock.data.errors import LimitError, TripsError
 from roadclock.data.roads.read import read_roads
 from roadclock.data.tables import delimited
-from roadclock.data.trips import chunks, shapes
+from roadclock.data.trips import chunks
 from roadclock.data.trips.kinds import Records, Traces
+from roadclock.data.trips.parse import shapes
 from roadclock.data.trips.reader import TripReader
 
 WHEN = "2024-07-15 08:30"

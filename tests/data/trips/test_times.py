@@ -12,7 +12,7 @@ from support.fleets import ENDS, HEADER, read, records_frame, saved, utc
 from roadclock.data.clock import Clock
 from roadclock.data.errors import TripsError
 from roadclock.data.tables import delimited
-from roadclock.data.trips.times import TimeParser
+from roadclock.data.trips.parse.times import TimeParser
 
 MOMENTS = st.datetimes(datetime(1991, 1, 1), datetime(2060, 1, 1)).map(
     lambda t: t.replace(microsecond=0, fold=0)
@@ -102,7 +102,7 @@ def test_trip_whose_duration_a_clock_change_leaves_open_is_set_aside(tmp_path):
 
 def test_dates_that_do_not_show_their_order_need_the_option(tmp_path):
     path = departing(tmp_path, "01/01/2016 08:00", "03/04/2016 08:00")
-    with pytest.raises(TripsError, match=r"(?s)such as 03/04/2016.*--date-order dmy"):
+    with pytest.raises(TripsError, match=r"(?s)such as 03/04/2016.*date_order='dmy'"):
         read(path)
     assert read(path, date_order="mdy")[0].depart_s[1] == utc("2016-03-04 08:00")
 
@@ -125,7 +125,7 @@ def test_day_first_option_leaves_iso_dates_alone():
     ("times", "message"),
     [
         (["13/01/2016 08:00", "01/13/2016 08:00"], "day first in some dates"),
-        (["16/03/25 08:00"], "--date-order"),
+        (["16/03/25 08:00"], "date_order"),
         (["2016-01-13"], "no time of day"),
         ([f"2016-01-1{day} 00:00:00" for day in range(4)], "no time of day"),
         (["08:30"], "no date"),

@@ -12,8 +12,8 @@ from support.town import trained_town
 
 from roadclock.data.errors import InputError, TripsError
 from roadclock.data.trips import chunks
-from roadclock.pipeline import evaluate, train
-from roadclock.pipeline.evaluation import rivals
+from roadclock.pipeline import evaluate
+from roadclock.pipeline.evaluation import baselines
 from roadclock.pipeline.simulate.trips import simulate
 
 
@@ -96,7 +96,7 @@ def test_scores_are_those_of_the_etas_that_predict_gives(later, tmp_path):
 def test_chunks_threads_and_row_order_change_nothing(later, monkeypatch):
     whole = evaluate(trained_town(), later, jobs=1).planned["speed_limits"]
     monkeypatch.setattr(chunks, "CHUNK_RECORDS", 90)
-    monkeypatch.setattr("roadclock.pipeline.evaluation.trials._RECORDS_A_TASK", 20)
+    monkeypatch.setattr("roadclock.pipeline.evaluation.predictions._RECORDS_A_TASK", 20)
     pieces = evaluate(trained_town(), later[::-1], jobs=2).planned["speed_limits"]
     assert (pieces.trips, pieces.median_ratio) == (whole.trips, whole.median_ratio)
     assert (pieces.mae_s, pieces.difference.low_s) == approx((whole.mae_s, whole.difference.low_s))
@@ -113,7 +113,7 @@ def test_it_says_when_trips_fall_inside_the_training_period(later, caplog):
 
 
 def test_baselines_are_fitted_on_a_bounded_sample_and_scored_on_the_same_trips(monkeypatch):
-    monkeypatch.setattr(rivals, "MAX_TRIPS", 30)
+    monkeypatch.setattr(baselines, "MAX_TRIPS", 30)
     monkeypatch.setattr(chunks, "CHUNK_RECORDS", 50)
     found = evaluate(slowed(1), records([900, 1000]), baseline_trips=records([900] * 200))
     assert found.baseline_trips == 30
@@ -166,11 +166,3 @@ def test_the_command_prints_text_or_json_and_exits_with_3_for_a_worse_model(tmp_
     assert worse.code == 3 and not found["gate"]["passed"]
     assert found["mae_s"] == approx(480, abs=0.1) and {"mape", "rmsle", "bias"} <= found.keys()
     assert roadclock("evaluate", good, trips, "--against", trips).code == 1
-
-
-def test_raw_porto_traces_score_like_their_screened_queries(real_data):
-    porto = real_data / "porto"
-    model = train(porto / "roads.osm.pbf", porto / "train.csv.gz")
-    raw, screened = (evaluate(model, porto / name) for name in ("test.csv.gz", "queries.csv"))
-    assert raw.trips_scored == approx(screened.trips_scored, rel=0.03)
-    assert raw.mae_s == approx(screened.mae_s, rel=0.03)

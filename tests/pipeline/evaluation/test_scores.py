@@ -14,7 +14,7 @@ def test_running_sums_agree_with_scikit_learn_and_the_interval_with_theory():
     tally = Tally()
     for rows in np.array_split(np.arange(len(realised)), 7):
         tally.add(rival[rows], model[rows], realised[rows], random.random(len(rows)))
-    scores = tally.scores(is_rival=True)
+    scores = tally.scores(is_baseline=True)
 
     assert scores.mae_s == approx(metrics.mean_absolute_error(realised, rival))
     assert scores.mape == approx(metrics.mean_absolute_percentage_error(realised, rival))
@@ -29,5 +29,5 @@ def test_running_sums_agree_with_scikit_learn_and_the_interval_with_theory():
 def test_a_sample_keeps_the_lowest_draws_of_all_pieces():
     draws, sample = np.random.default_rng(0).random((40, 25)), Sample(50)
     for piece in draws:
-        sample.add(pd.DataFrame({"draw": piece}))
-    assert sample.rows()["draw"].tolist() == sorted(draws.ravel())[:50]
+        sample.add(pd.DataFrame({"trip_hash": piece}))
+    assert sample.rows()["trip_hash"].tolist() == sorted(draws.ravel())[:50]

@@ -2,7 +2,7 @@ import pytest
 from support.costs import model_of
 from support.serving import Local
 
-from roadclock.pipeline.server.access import Access
+from roadclock.pipeline.server.access import AccessPolicy
 
 FROM_A_SITE = {"origin": "https://app.example", "sec-fetch-site": "cross-site", "sec-fetch-dest": "empty"}
 
@@ -34,7 +34,7 @@ def test_a_link_on_another_site_opens(village):
 
 
 def test_named_hosts_and_origins_are_let_in(village_roads, tmp_path):
-    access = Access(frozenset({"maps.example"}), frozenset({"https://app.example"}))
+    access = AccessPolicy(frozenset({"maps.example"}), frozenset({"https://app.example"}))
     server = Local(model_of(village_roads), tmp_path, access)
     for method, url in (("GET", "/health"), ("GET", "/route/v1/car/x"), ("OPTIONS", "/route/v1/car/x")):
         response = server.get(url, method=method, headers=FROM_A_SITE | {"host": "maps.example"})

@@ -202,7 +202,7 @@ def test_options_that_change_nothing_are_accepted(town, places):
         ("/route/v1/driving/{two}?snapping=any", "InvalidOptions"),
         ("/route/v1/driving/{two};{one}?continue_straight=true", "InvalidOptions"),
         ("/route/v1/driving/{two};{one}?waypoints=0;1", "InvalidValue"),
-        ("/route/v1/driving/{two}?alternatives=1&prefer=shortest", "InvalidOptions"),
+        ("/route/v1/driving/{two}?alternatives=1&prefer=shortest", "InvalidValue"),
         ("/route/v1/driving/{two}?alternatives=4", "TooBig"),
         ("/route/v1/driving/{many}", "TooBig"),
         ("/table/v1/driving/{many}", "TooBig"),

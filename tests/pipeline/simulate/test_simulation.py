@@ -113,9 +113,9 @@ def test_drivers_do_not_always_take_the_best_route(world, drives):
     origins, targets = (
         world.graph.snap(*np.array([(lat[i], lon[i]) for lat, lon, _ in lines]).T) for i in (0, -1)
     )
-    week_s = world.clock.week_s(drives.depart_s)
-    best = world.truth.plan(origins, targets, week_s)
-    best_s, driven_s = (world.truth.drive(paths, week_s)[0]["drive_s"] for paths in (best, drives.paths))
+    depart = world.clock.instants(drives.depart_s)
+    best = world.truth.plan(origins, targets, depart)
+    best_s, driven_s = (world.truth.drive(paths, depart)[0]["drive_s"] for paths in (best, drives.paths))
     assert 0.2 < (driven_s > 1.01 * best_s).mean() < 0.75
 
 
@@ -141,7 +141,10 @@ def test_lines_of_simulated_routes_match_exactly(world, drives):
         *(line_of(world.network.shapes, *route) for route in routes_of(drives.paths)), strict=True
     )
     paths = match_lines(world.graph, np.cumsum([0, *map(len, lat)]), np.concatenate(lat), np.concatenate(lon))
-    found, true = (world.truth.drive(each, np.zeros(400))[0]["distance_m"] for each in (paths, drives.paths))
+    found, true = (
+        world.truth.drive(each, world.clock.instants(np.zeros(400)))[0]["distance_m"]
+        for each in (paths, drives.paths)
+    )
     assert found == pytest.approx(true, abs=0.5)
 
 

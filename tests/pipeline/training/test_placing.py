@@ -26,7 +26,7 @@ def test_a_stop_on_the_way_is_road_time_and_standing_at_the_ends_is_not():
     assert (legs.paths.shares() * ROADS.edges.length_m[legs.paths.edges]).sum() == pytest.approx(
         1900, rel=0.01
     )
-    assert len(legs.draw) > 3 and set(legs.draw) == set(trips.draw)
+    assert len(legs.draw) > 3 and set(legs.draw) == set(trips.trip_hash)
     assert trips.duration_s == [850] and trips.driven.found.all()
 
 

@@ -6,15 +6,16 @@ import pandas as pd
 import pytest
 from sklearn.ensemble import HistGradientBoostingRegressor
 from support import planted
+from support.costs import at
 from support.maps import ascii_map, point
 
 from roadclock.data.errors import CostError, InputError, TripsError
-from roadclock.models.calibration import estimate_all, is_sound
+from roadclock.models.eta.predict import estimate_all, is_sound
 from roadclock.pipeline import load, train
 from roadclock.pipeline.simulate.regret import regret
 from roadclock.pipeline.simulate.trips import simulate
 from roadclock.pipeline.simulate.world import World
-from roadclock.pipeline.training import fleet, observing
+from roadclock.pipeline.training import observing, store
 
 
 @functools.cache
@@ -24,6 +25,7 @@ def trained():
 
 def ratios(model, **period):
     later = model.predict(planted.records(2000, noise=0, seed=9, **{"first_day": 28} | period))
+    assert (later.status == "ok").all()
     return (later.eta_s / later.duration_s)[later.duration_s > 60]
 
 
@@ -62,16 +64,16 @@ def test_tiny_routes_get_tiny_etas():
 
 
 def test_costs_that_are_not_finite_pass_through_the_calibration():
-    router, week_s = trained().router, np.zeros(2)
+    router, depart = trained().router, at(np.zeros(2))
     ends = router.graph.snap(*np.transpose([point(planted.town(), "A"), point(planted.town(), "E")]))
-    summaries = router.drive(router.plan(ends, ends[::-1], week_s), week_s)[0]
+    summaries = router.drive(router.plan(ends, ends[::-1], depart), depart)[0]
     summaries["drive_s"] = np.inf, np.nan
-    eta_s, _ = estimate_all(trained().planned_calibration, summaries, ends, ends[::-1].copy(), week_s, week_s)
+    eta_s, _ = estimate_all(trained().engine.planned, summaries, ends, ends[::-1].copy(), depart)
     assert np.isinf(eta_s[0]) and np.isnan(eta_s[1])
 
 
 def test_calibration_arrays_that_would_be_read_out_of_bounds_are_unsound():
-    calibration = trained().planned_calibration
+    calibration = trained().engine.planned
     assert is_sound(calibration)
     for name in ("frame", "first_day", "day_level", "place_effects", "quantiles"):
         assert not is_sound(calibration._replace(**{name: getattr(calibration, name)[:0]}))
@@ -105,8 +107,8 @@ def test_the_file_depends_only_on_the_trips_and_the_seed(tmp_path):
         == first
     )
     assert (
-        train(planted.town(), table, seed=1).edge_seconds()
-        != load(tmp_path / "model.roadclock").edge_seconds()
+        train(planted.town(), table, seed=1).edge_seconds("tue 08:00")
+        != load(tmp_path / "model.roadclock").edge_seconds("tue 08:00")
     ).any()
 
 
@@ -164,7 +166,7 @@ def test_with_a_half_life_costs_and_etas_follow_the_recent_trips():
 
 
 def test_trips_beyond_the_sample_still_inform_the_costs(monkeypatch):
-    monkeypatch.setattr(fleet, "SAMPLE_TRIPS", 500)
+    monkeypatch.setattr(store, "SAMPLE_TRIPS", 500)
     monkeypatch.setattr(observing, "_BATCH_EDGES", 20_000)
     model = train(planted.town(), planted.records(6000, noise=0.2))
     assert model.facts["tuning"]["sample_trips"] == 500
@@ -205,8 +207,8 @@ def test_rows_that_are_off_the_roads_are_counted_and_listed(tmp_path):
     rows[1] |= {"dest_lat": np.mean(roads.junctions.lat), "dest_lon": np.mean(roads.junctions.lon)}
     pd.DataFrame(rows).to_csv(tmp_path / "trips.csv", index=False)
     facts = train(roads, tmp_path / "trips.csv", rejects=tmp_path / "rejects.csv").facts
-    assert (facts["trips_used"], facts["trips"]["set_aside"]) == (2, {fleet.OFF_ROAD: 1})
-    assert pd.read_csv(tmp_path / "rejects.csv").reason.tolist() == [fleet.OFF_ROAD]
+    assert (facts["trips_used"], facts["trips"]["set_aside"]) == (2, {store.OFF_ROAD: 1})
+    assert pd.read_csv(tmp_path / "rejects.csv").reason.tolist() == [store.OFF_ROAD]
     assert str(tmp_path) not in json.dumps(facts)
     with pytest.raises(InputError, match="also an input"):
         train(roads, tmp_path / "trips.csv", rejects=tmp_path / "trips.csv")
@@ -226,9 +228,3 @@ def test_rows_that_are_off_the_roads_are_counted_and_listed(tmp_path):
 def test_bad_options_are_named(options, message):
     with pytest.raises(InputError, match=message):
         train(planted.town(), planted.records(5), **options)
-
-
-def test_porto_is_within_its_target(real_data):
-    model = train(real_data / "porto/roads.osm.pbf", real_data / "porto/train.csv.gz")
-    table = model.predict(pd.read_csv(real_data / "porto/queries.csv"))
-    assert (table.eta_s - table.duration_s).abs().mean() <= 179

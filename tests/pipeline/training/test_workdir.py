@@ -5,15 +5,15 @@ from support.random_maps import grid_town
 
 from roadclock.pipeline import train
 from roadclock.pipeline.simulate.trips import simulate
-from roadclock.pipeline.training import fleet
+from roadclock.pipeline.training import store
 
 
 @pytest.fixture
 def placed(monkeypatch):
     """The number of trips in each chunk that was really snapped and matched."""
-    counts, place = [], fleet.place
+    counts, place = [], store.place
     monkeypatch.setattr(
-        fleet, "place", lambda graph, chunk: counts.append(len(chunk.row)) or place(graph, chunk)
+        store, "place", lambda graph, chunk: counts.append(len(chunk.row)) or place(graph, chunk)
     )
     return counts
 

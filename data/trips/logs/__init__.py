@@ -1,0 +1,1 @@
+"""Sorting GPS fixes, and cutting them into trips."""

@@ -1,0 +1,1 @@
+"""Learning what each road costs at each time of the week."""

@@ -1,0 +1,1 @@
+"""Answering requests from a graph, its costs and a calibration."""

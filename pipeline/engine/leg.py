@@ -1,0 +1,178 @@
+"""Planning one leg, from coordinates to ETA, in a single call to compiled code."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from ...data.clock import Instant
+from ...data.compiled import bind, lean_kernel
+from ...data.network import NO_EDGE, Shapes
+from ...data.snap import MAX_OFFSET_M, POSITION, Grid, Position, nearest, store
+from ...models.eta.predict import SCRATCH_SIZE, Calibration, estimate, quantile_s
+from ...routing.costs.travel import Costs
+from ...routing.paths import Paths
+from ...routing.router import Router
+from ...routing.search.goals import Goals
+from ...routing.search.loop import (
+    READY,
+    SETTLED,
+    SearchGraph,
+    Workspace,
+    find_route,
+    start_fraction,
+    trace_path,
+)
+from ...routing.search.potentials import Heuristic
+from ...routing.summary import SUMMARY, drive
+from ...routing.turns import Corners
+from .request import Request
+
+INTERVAL = (0.1, 0.9)  # the probabilities of eta_low_s and eta_high_s
+
+
+class RouteLeg(NamedTuple):
+    """The drive from one stop of a route to the next."""
+
+    origin: Position
+    target: Position
+    edges: np.ndarray
+    exit_s: np.ndarray  # for each edge, the cost so far on leaving it
+    start: float  # the fraction at which the first edge is joined
+    end: float  # the fraction at which the last edge is left
+    drive_s: float
+    distance_m: float
+    eta_s: float
+    eta_low_s: float
+    eta_high_s: float
+    spread: float  # of the ETA's error, as the calibration measures it
+    settled: int  # states that the search settled
+    wait_s: float  # at the target
+
+    def path(self) -> Paths:
+        return Paths(np.array([0, len(self.edges)]), self.edges, np.array([self.start]), np.array([self.end]))
+
+    def shares(self) -> np.ndarray:
+        """The share of each edge that is driven."""
+        return self.path().shares()
+
+    def timed_like(self, fastest: RouteLeg) -> RouteLeg:
+        """This leg with the calibration of another between the same ends, so that ETAs rank as costs do."""
+        slower = self.drive_s / fastest.drive_s if fastest.drive_s else 1.0
+        return self._replace(
+            eta_s=fastest.eta_s * slower,
+            eta_low_s=fastest.eta_low_s * slower,
+            eta_high_s=fastest.eta_high_s * slower,
+            spread=fastest.spread,
+        )
+
+
+# The fields of a RouteLeg that are numbers.
+_FIGURES = np.dtype([(name, "i8" if name == "settled" else "f8") for name in RouteLeg._fields[4:]])
+
+
+class _Timing(NamedTuple):
+    """What places a trip's ends and times its path."""
+
+    grid: Grid
+    shapes: Shapes
+    usable: np.ndarray
+    corners: Corners
+    costs: Costs
+    calibration: Calibration
+
+
+class _Buffers(NamedTuple):
+    ends: np.ndarray  # POSITION, two
+    summary: np.ndarray  # SUMMARY, one
+    figures: np.ndarray  # _FIGURES, one
+    exit_s: np.ndarray
+    scratch: np.ndarray
+
+
+class LegPlanner:
+    """One thread's way to plan legs by the costs of `chooser`, and to time them by those of `router`."""
+
+    def __init__(
+        self, router: Router, chooser: Router, algorithm: str, usable: np.ndarray, calibration: Calibration
+    ) -> None:
+        graph, (work, goals) = router.graph, router.workspace()
+        self._heuristics, self._path = chooser.heuristics, work.path
+        self._buffers = _Buffers(
+            np.empty(2, POSITION),
+            np.empty(1, SUMMARY),
+            np.zeros(1, _FIGURES),
+            np.empty(len(work.path)),
+            np.empty(SCRATCH_SIZE),
+        )
+        timing = _Timing(graph.grid, graph.network.shapes, usable, graph.corners, router.costs, calibration)
+        searching = graph.for_search, chooser.costs, chooser.heuristics[algorithm], work, goals
+        self._plan: Any = partial(_plan, *searching, timing, self._buffers)
+
+    def for_many_legs(self) -> Self:
+        """Spend a millisecond now, to save some microseconds on each leg."""
+        self._plan = bind(self._plan, floats=6)
+        return self
+
+    def plan(self, request: Request) -> RouteLeg:
+        """A leg has no edges where an end is off the map, or no route joins the two."""
+        while True:
+            wanted, begin = self._plan(*request[:4], *request.depart)
+            if wanted == READY:
+                break
+            self._heuristics.prepare(wanted)
+        buffers, edges = self._buffers, self._path[begin:].copy()
+        origin, target = map(Position._make, buffers.ends.tolist())
+        return RouteLeg._make(
+            (origin, target, edges, buffers.exit_s[: len(edges)].copy(), *buffers.figures.item())
+        )
+
+
+@lean_kernel
+def _plan(
+    graph: SearchGraph,
+    search_costs: Costs,
+    heuristic: Heuristic,
+    work: Workspace,
+    goals: Goals,
+    timing: _Timing,
+    buffers: _Buffers,
+    origin_lat: float,
+    origin_lon: float,
+    target_lat: float,
+    target_lon: float,
+    week_s: float,
+    utc_s: float,
+) -> tuple[int, int]:
+    """Fill in the buffers. Returns as `find_route`, and where the path begins in `work.path`."""
+    edges, ends, depart = graph.edges, buffers.ends, Instant(week_s, utc_s)
+    for i, (lat, lon) in enumerate(((origin_lat, origin_lon), (target_lat, target_lon))):
+        store(ends[i], nearest(timing.grid, edges, timing.shapes, timing.usable, lat, lon, MAX_OFFSET_M))
+    if ends[0]["edge"] == NO_EDGE or ends[1]["edge"] == NO_EDGE:
+        return READY, len(work.path)
+    wanted = find_route(graph, search_costs, heuristic, work, goals, ends[0], ends[1:], depart)
+    if wanted != READY or goals.arrivals[0]["seconds"] == np.inf:
+        return wanted, len(work.path)
+
+    begin = trace_path(graph.turns, work, goals.arrivals[0])
+    path, leg, summary, calibration = (
+        work.path[begin:],
+        buffers.figures[0],
+        buffers.summary[0],
+        timing.calibration,
+    )
+    leg["start"], leg["end"] = start_fraction(edges, ends[0], path[0]), goals.arrivals[0]["fraction"]
+    drive(
+        summary, buffers.exit_s, edges, timing.corners, timing.costs, path, leg["start"], leg["end"], depart
+    )
+    leg["drive_s"], leg["distance_m"], leg["settled"] = (
+        summary["drive_s"],
+        summary["distance_m"],
+        work.counts[SETTLED],
+    )
+    leg["eta_s"], leg["spread"] = estimate(calibration, buffers.scratch, summary, ends[0], ends[1], depart)
+    leg["eta_low_s"] = quantile_s(calibration.quantiles, leg["eta_s"], leg["spread"], INTERVAL[0])
+    leg["eta_high_s"] = quantile_s(calibration.quantiles, leg["eta_s"], leg["spread"], INTERVAL[1])
+    return READY, begin

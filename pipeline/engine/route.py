@@ -1,0 +1,121 @@
+"""A planned route."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+
+from ...data.geometry import Point, haversine_m
+from ...data.network import UNKNOWN_NODE
+from ...models.eta.predict import check_probability, quantile_s
+from ...routing.graph import RoadGraph
+from ...routing.lines import line_of
+from .leg import RouteLeg
+from .steps import Step, steps_of
+
+Line = tuple[np.ndarray, np.ndarray, np.ndarray]  # latitudes, longitudes and OSM ids
+
+
+@dataclass(eq=False)
+class Route:
+    """A route for one departure. ETAs include waits at via points; `drive_s` does not."""
+
+    eta_s: float  # what the trip is likely to take
+    eta_low_s: float  # an 80% interval around it
+    eta_high_s: float
+    drive_s: float  # the learned costs along the route, which the search minimises
+    distance_m: float
+    depart: datetime
+    arrive: datetime
+    legs: list[RouteLeg] = field(repr=False)
+    prefer: str = field(repr=False)
+    graph: RoadGraph = field(repr=False)
+    quantiles: np.ndarray = field(repr=False)  # of the calibration
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle leaves the map behind, and holds what the route would read from it."""
+        read = {name: getattr(self, name) for name in ("leg_lines", "leg_steps", "passing_s", "main_street")}
+        return vars(self) | read | {"graph": None}
+
+    @cached_property
+    def coordinates(self) -> list[Point]:
+        """The line as (lat, lon) pairs."""
+        lat, lon, _ = self.line
+        return list(zip(lat.tolist(), lon.tolist(), strict=True))
+
+    @cached_property
+    def nodes(self) -> list[int]:
+        """The OSM ids of the nodes passed."""
+        osm_id = self.line[2]
+        return [node for node, _ in groupby(osm_id[osm_id != UNKNOWN_NODE].tolist())]
+
+    @property
+    def line(self) -> Line:
+        """Arrays of the line's latitudes, longitudes and OSM ids."""
+        first, *others = self.leg_lines
+        if not others:
+            return first
+        lat, lon, osm_id = (np.concatenate([first[i], *(line[i][1:] for line in others)]) for i in range(3))
+        return lat, lon, osm_id
+
+    @property
+    def steps(self) -> list[Step]:
+        """The route street by street."""
+        return [step for steps in self.leg_steps for step in steps]
+
+    @cached_property
+    def leg_lines(self) -> list[Line]:
+        return [line_of(self.graph.network.shapes, leg.edges, leg.start, leg.end) for leg in self.legs]
+
+    @cached_property
+    def leg_steps(self) -> list[list[Step]]:
+        return [steps_of(self.graph, leg) for leg in self.legs]
+
+    @cached_property
+    def passing_s(self) -> list[np.ndarray]:
+        """For each leg, its cost up to each point of its line."""
+        length_m, passing_s = self.graph.network.edges.length_m, []
+        for leg, (lat, lon, _) in zip(self.legs, self.leg_lines, strict=True):
+            driven_m = np.r_[0, np.cumsum(haversine_m(lat[:-1], lon[:-1], lat[1:], lon[1:]))]
+            exit_m = np.r_[0, np.cumsum(leg.shares() * length_m[leg.edges])]
+            passing_s.append(np.interp(driven_m, exit_m, np.r_[0, leg.exit_s]))
+        return passing_s
+
+    @cached_property
+    def main_street(self) -> str:
+        """The named street on which the route runs longest."""
+        network, edges = self.graph.network, np.concatenate([leg.edges for leg in self.legs])
+        names = network.edges.name[edges]
+        return network.names[np.bincount(names, network.edges.length_m[edges] * (names > 0)).argmax()]
+
+    def within_s(self, probability: float) -> float:
+        """The time within which the trip ends with this probability, from 0.01 to 0.99."""
+        check_probability(probability)
+        return float(
+            sum(
+                quantile_s(self.quantiles, leg.eta_s, leg.spread, probability) + leg.wait_s
+                for leg in self.legs
+            )
+        )
+
+    def figures(self) -> dict[str, Any]:
+        """The route's times and length, ready for JSON."""
+        return {
+            "eta_s": self.eta_s,
+            "eta_low_s": self.eta_low_s,
+            "eta_high_s": self.eta_high_s,
+            "drive_s": self.drive_s,
+            "distance_m": self.distance_m,
+            "depart": self.depart.isoformat(),
+            "arrive": self.arrive.isoformat(),
+        }
+
+    def to_dict(self) -> dict[str, Any]:
+        """The whole route, ready for JSON."""
+        steps = [step.to_dict() for step in self.steps]
+        return self.figures() | {"steps": steps, "coordinates": self.coordinates, "nodes": self.nodes}

@@ -1,0 +1,85 @@
+"""A picture for each kind of answer."""
+
+from collections.abc import Sequence
+
+import matplotlib as mpl
+import numpy as np
+import pandas as pd
+from matplotlib.dates import ConciseDateFormatter
+from matplotlib.figure import Figure
+from matplotlib.patches import PathPatch
+from matplotlib.path import Path
+
+from ...data.files import StrPath
+from ...data.network import RoadNetwork
+from ..engine.route import Route
+from ..queries.isochrone import Isochrone
+from .canvas import INK, ROUTE_COLOURS, as_text, draw_roads, map_axes, mark, save_picture
+
+
+def draw_routes(routes: Sequence[Route], path: StrPath) -> None:
+    """A map of a route and its alternatives."""
+    best = routes[0]
+    lat, lon = (np.concatenate([route.line[i] for route in routes]) for i in range(2))
+    axes = map_axes(lat, lon, f"Leaving {best.depart:%a %d %b %Y, %H:%M}")
+    draw_roads(axes, best.graph.network)
+    for i, (route, colour) in enumerate(zip(routes, ROUTE_COLOURS, strict=False)):
+        label = f"{route.eta_s / 60:.1f} min, {route.distance_m / 1000:.1f} km, {route.main_street}".rstrip(
+            ", "
+        )
+        axes.plot(
+            *route.line[1::-1], color=colour, linewidth=2.2 if i else 3.6, zorder=8 - i, label=as_text(label)
+        )
+    stops = [best.legs[0].origin, *(leg.target for leg in best.legs)]
+    for label, stop in zip(["A", *map(str, range(1, len(stops) - 1)), "B"], stops, strict=True):
+        mark(axes, stop.lat, stop.lon, label)
+    axes.legend(loc="best")
+    save_picture(axes.figure, path)
+
+
+def draw_isochrone(network: RoadNetwork, isochrone: Isochrone, path: StrPath) -> None:
+    rings = {band: [ring for polygon in area for ring in polygon] for band, area in isochrone.areas.items()}
+    lon, lat = np.vstack([isochrone.point[::-1], *rings[max(rings)]]).T
+    verb = "Arriving by" if isochrone.towards else "Leaving"
+    axes = map_axes(lat, lon, f"{verb} {isochrone.time:%a %d %b %Y, %H:%M}")
+    colours = mpl.colormaps["YlGnBu"](np.linspace(0.2, 0.7, len(rings)))
+    for band, colour in zip(reversed(rings), colours, strict=True):
+        outline = Path.make_compound_path(*(Path(ring, closed=True) for ring in rings[band]))
+        axes.add_artist(PathPatch(outline, facecolor=colour, linewidth=0, zorder=0, label=f"{band:g} min"))
+    draw_roads(axes, network, colors="#00000040")
+    mark(axes, *isochrone.point, "B" if isochrone.towards else "A")
+    axes.legend(loc="upper right", reverse=True)
+    save_picture(axes.figure, path)
+
+
+def draw_departures(table: pd.DataFrame, path: StrPath) -> None:
+    """Travel time over a window, from the table that `Model.departures` gives."""
+    axes = Figure((9, 4.5), layout="constrained").add_subplot()
+    depart, minutes = table["depart"], table[["eta_s", "eta_low_s", "eta_high_s"]] / 60
+    axes.fill_between(
+        depart, minutes["eta_low_s"], minutes["eta_high_s"], color="#dfe6f3", label="80% of trips"
+    )
+    axes.plot(depart, minutes["eta_s"], color="#9aa3af", linewidth=1)
+    common = table["route"].value_counts().index[: len(ROUTE_COLOURS)].sort_values()
+    for number, colour in zip(common, ROUTE_COLOURS, strict=False):
+        taken = table["route"] == number
+        label = as_text(f"Route {number}, {table.loc[taken, 'main_street'].iloc[0]}".rstrip(", "))
+        axes.plot(
+            depart, np.where(taken, minutes["eta_s"], np.nan), "o-", color=colour, markersize=3.5, label=label
+        )
+    best = table[table["best"]].iloc[0]
+    axes.plot(
+        best["depart"],
+        best["eta_s"] / 60,
+        "*",
+        color=INK,
+        markersize=13,
+        label=f"Best: {best['depart']:%a %H:%M}",
+    )
+    axes.xaxis.set_major_formatter(
+        ConciseDateFormatter(axes.xaxis.get_major_locator(), tz=best["depart"].tzinfo)
+    )
+    axes.set(xlabel="Departure", ylabel="Minutes", ylim=(0, None))
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize=9)
+    save_picture(axes.figure, path)

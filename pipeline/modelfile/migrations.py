@@ -1,0 +1,40 @@
+"""Bringing the contents of an older file up to the current format."""
+
+import numpy as np
+
+from ...data.arrays import flatten
+from ...models.eta.features import FEATURES
+from ...routing.costs.overlay import closing, no_overlay
+from .container import Arrays, Metadata
+
+_FORMAT_1_FEATURES = (
+    "day_level", "place_effect", "drive_s", "distance_m", "straight_m", "detour", "detour_m", "pace",
+    "straight_pace", "slowdown", "fast_share", "minor_share", "signals_a_metre", "crossings_a_metre",
+    "lefts", "rights", "u_turns", "turns_a_metre", "first_m", "first_class", "last_m", "last_class",
+    "start_x", "start_y", "end_x", "end_y", "direction_x", "direction_y", "start_radius_m",
+    "end_radius_m", "origin_offset_m", "target_offset_m", "hour", "weekday", "tunnel_m",
+)  # fmt: skip
+
+
+def migrate(version: int, header: Metadata, arrays: Arrays) -> tuple[Metadata, Arrays]:
+    """Apply each step from a file's version on, then number its trees' features as this release does."""
+    for step in _STEPS[version - 1 :]:
+        header, arrays = step(header, arrays)
+    numbers = np.array([FEATURES.index(name) for name in header["features"]], np.uint8)
+    renumbered = {name: numbers[array] for name, array in arrays.items() if name.endswith(".feature")}
+    return header | {"features": FEATURES}, arrays | renumbered
+
+
+def _from_format_1(header: Metadata, arrays: Arrays) -> tuple[Metadata, Arrays]:
+    """It had no overlay, and marked a closed edge with an infinite cost."""
+    low_s = arrays["costs.low_s"]
+    closed = np.isinf(low_s)
+    free_flow_s = 3.6 * arrays["edges.length_m"] / arrays["edges.speed_limit_kph"]
+    changes = {"costs.low_s": np.where(closed, free_flow_s.astype(np.float32), low_s)}
+    overlay = closing(len(closed), np.flatnonzero(closed)) if closed.any() else no_overlay(len(closed))
+    changes |= flatten(overlay, "overlay.")
+    facts = header["facts"] | {"trained_format": 1}
+    return header | {"facts": facts, "features": _FORMAT_1_FEATURES}, arrays | changes
+
+
+_STEPS = (_from_format_1,)

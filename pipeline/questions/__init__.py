@@ -1,1 +1,0 @@
-"""The questions that a model answers beyond one route. Each reuses the one search."""

@@ -1,0 +1,1 @@
+"""What a road costs at a moment: the usual week, and an overlay on it."""

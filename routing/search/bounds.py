@@ -1,0 +1,110 @@
+"""Lower bounds on the costs, from which A* gets its potentials.
+
+Most of a rush hour is common to the whole map. That part is a *tempo*, a weekly curve that is 1 when the map
+is fastest, and *progress* is time weighted by the tempo. An edge takes nearly the same progress at any time.
+
+What remains is bounded by windows of whole hours. Windows in which the same roads are slow form a *regime*,
+whose *floor* is the least progress that each edge takes in any of them. Distances under a floor bound every
+trip that starts and ends within one of its windows.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...data.clock import HOUR_S
+from ...data.compiled import inlined
+from ...data.network import RoadNetwork
+from ..costs.overlay import ANY_TURN, least_under
+from ..costs.profiles import KNOTS, Profiles, split_time
+from ..costs.travel import Costs
+from ..turns import Turns
+from .hierarchy import FAR_MS
+
+WINDOW_HOURS = (1, 2, 3, 6, KNOTS)
+MAX_REGIMES = 48
+_REGIME_EDGES = 30_000_000  # regimes times edges: very large maps get fewer, to bound memory
+_SAMPLE_EDGES = 1000
+_SAFETY = 1 - 1e-6  # covers rounding
+
+
+class Bounds(NamedTuple):
+    tempo: np.ndarray  # float64, by knot; linear in between
+    regime: np.ndarray  # int64, by window length and first hour
+
+
+def build_bounds(network: RoadNetwork, usual: Profiles) -> Bounds:
+    from scipy.cluster.hierarchy import fcluster, linkage
+    from scipy.ndimage import minimum_filter1d
+
+    # Fast, long roads carry most of a route, so they decide the tempo, and which windows are alike.
+    length_m = network.edges.length_m
+    weight = np.cumsum(length_m * network.edges.speed_limit_kph**2.0)
+    sample = np.searchsorted(weight, np.linspace(0, weight[-1], _SAMPLE_EDGES, endpoint=False))
+    log_s = np.log(usual.low_s[sample] + usual.step_s[sample] * usual.levels[:, sample].astype(float) + 1e-3)
+    level = log_s.mean(axis=1)
+    floors = [
+        minimum_filter1d(log_s - level[:, None], hours + 1, axis=0, mode="wrap", origin=-((hours + 1) // 2))
+        for hours in WINDOW_HOURS[:-1]
+    ]
+    tree = linkage(np.vstack(floors), "ward")
+    regime = fcluster(tree, np.clip(_REGIME_EDGES // network.edge_count, 4, MAX_REGIMES), "maxclust") - 1
+    whole_week = np.full(KNOTS, regime.max() + 1 if regime.any() else 0)
+    return Bounds(np.exp(level.min() - level), np.r_[regime, whole_week].astype(np.int64).reshape(-1, KNOTS))
+
+
+def straight_line_bound(network: RoadNetwork, least_s: np.ndarray) -> tuple[float, float]:
+    """The fewest seconds a metre on any edge with a cost, and the metres that are free."""
+    length_m, free = network.edges.length_m, least_s == 0
+    pace = (least_s / length_m)[~free].min(initial=1e6)
+    return float(pace * _SAFETY), float(length_m[free].sum() + 1.0)  # a metre more covers snapping
+
+
+def floor_ms(turns: Turns, costs: Costs, bounds: Bounds, regime: int) -> np.ndarray:
+    """The least progress that each edge takes in a regime's windows, with the quickest turn onto it."""
+    usual, covered = costs.usual, np.zeros(KNOTS, bool)
+    for length, hour in np.argwhere(bounds.regime == regime):
+        covered[np.arange(hour, hour + WINDOW_HOURS[length] + 1) % KNOTS] = True
+    # Cost times tempo is a product of two positive linear pieces, so its least value lies on a knot.
+    floor_s = np.full(len(usual.low_s), np.inf, np.float32)
+    for knot in np.flatnonzero(covered).tolist():
+        np.minimum(
+            floor_s,
+            (usual.low_s + usual.step_s * usual.levels[knot]) * np.float32(bounds.tempo[knot]),
+            out=floor_s,
+        )
+
+    slowest = bounds.tempo[covered].min()
+    floor_s = np.minimum(least_under(costs.overlay, floor_s, a_second=slowest), FAR_MS // 2000)
+
+    # A cost is fixed on entering an edge, but the tempo may fall while the edge is driven.
+    fall = (bounds.tempo - np.roll(bounds.tempo, -1))[covered & np.roll(covered, -1)].max(initial=0) / HOUR_S
+    floor_s = floor_s * np.maximum(1 - fall * floor_s / (2 * slowest**2), slowest)
+
+    delay_s = np.full(len(floor_s), usual.turn_s.max())
+    np.minimum.at(delay_s, turns.edge[turns.next_state], usual.turn_s[turns.turn_class])
+    delay_s = least_under(costs.overlay, delay_s, after=ANY_TURN)
+    return np.minimum((floor_s + slowest * delay_s) * 1000 * _SAFETY, FAR_MS).astype(np.int32)
+
+
+def progress_table(tempo: np.ndarray) -> np.ndarray:
+    """Progress as a quadratic in the share of an hour: a row for each hour, and one for the week's end."""
+    tempo = np.r_[tempo, tempo[0]] * HOUR_S
+    return np.c_[np.r_[0, np.cumsum(tempo[:-1] + tempo[1:]) / 2], tempo, np.r_[np.diff(tempo) / 2, 0]]
+
+
+@inlined
+def progress_s(table: np.ndarray, week_s: float) -> float:
+    """The integral of the tempo up to a finite moment, which may lie in a later week."""
+    weeks, hour, share = split_time(week_s)
+    return weeks * table[KNOTS, 0] + table[hour, 0] + share * (table[hour, 1] + share * table[hour, 2])
+
+
+@inlined
+def window_for(table: np.ndarray, week_s: float, trip_progress_s: float) -> int:
+    """Index into WINDOW_HOURS of the shortest window that holds a trip."""
+    hour, reached_s = week_s // HOUR_S, progress_s(table, week_s) + trip_progress_s
+    for length in range(len(WINDOW_HOURS) - 1):
+        if reached_s <= progress_s(table, (hour + WINDOW_HOURS[length]) * HOUR_S):
+            return length
+    return len(WINDOW_HOURS) - 1

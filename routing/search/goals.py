@@ -1,0 +1,99 @@
+"""The targets of a search, and the best arrival yet at each.
+
+A target on a two-way road has two entries, one from each end. An entry is listed at the junction that leads
+to it, so the search has only one array to look at for each state that it settles.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...data.compiled import Index, Record, inlined
+from ...data.network import NO_EDGE, Edges
+
+NONE = -1
+
+_ENTRY = np.dtype([("junction", "i4"), ("edge", "i4"), ("fraction", "f8"), ("next", "i8")])
+_ARRIVAL = np.dtype([("seconds", "f8"), ("state", "i4"), ("edge", "i4"), ("fraction", "f8")])
+
+
+class Goals(NamedTuple):
+    first_entry: np.ndarray  # int32, by junction, or NONE
+    entries: np.ndarray  # target `t` has entries 2t and 2t + 1; an entry with NO_EDGE is the junction itself
+    arrivals: np.ndarray  # by target: after `state` (or NONE), drive `edge` (or NO_EDGE) up to `fraction`
+    missing: np.ndarray  # int64: how many targets have no arrival yet, as one element
+    latest_s: np.ndarray  # float64: once none is missing, no arrival is later than this, as one element
+
+
+def new_goals(junctions: int, targets: int) -> Goals:
+    entries = np.zeros(2 * targets, _ENTRY)
+    entries["junction"] = NONE
+    return Goals(
+        np.full(junctions, NONE, np.int32),
+        entries,
+        np.zeros(targets, _ARRIVAL),
+        np.zeros(1, np.int64),
+        np.zeros(1),
+    )
+
+
+@inlined
+def junction_at(edges: Edges, position: Record) -> Index:
+    """The junction on which a position lies, or NONE."""
+    if position["fraction"] == 0.0:
+        return edges.tail[position["edge"]]
+    return edges.head[position["edge"]] if position["fraction"] == 1.0 else NONE
+
+
+@inlined
+def set_targets(goals: Goals, edges: Edges, positions: np.ndarray) -> None:
+    """Replace the entries by those of `positions`, one for each target. Those that did not snap get none."""
+    for entry in goals.entries:
+        if entry["junction"] != NONE:
+            goals.first_entry[entry["junction"]], entry["junction"] = NONE, NONE
+    for target in range(len(positions)):
+        edge, fraction = positions[target]["edge"], positions[target]["fraction"]
+        if edge == NO_EDGE:
+            continue
+        junction = junction_at(edges, positions[target])
+        if junction != NONE:
+            _add_entry(goals, 2 * target, junction, NO_EDGE, 0.0)
+            continue
+        _add_entry(goals, 2 * target, edges.tail[edge], edge, fraction)
+        if edges.twin[edge] != NO_EDGE:
+            _add_entry(goals, 2 * target + 1, edges.head[edge], edges.twin[edge], 1.0 - fraction)
+
+
+@inlined
+def _add_entry(goals: Goals, index: int, junction: Index, edge: Index, fraction: float) -> None:
+    entry = goals.entries[index]
+    entry["junction"], entry["edge"], entry["fraction"] = junction, edge, fraction
+    entry["next"], goals.first_entry[junction] = goals.first_entry[junction], index
+
+
+@inlined
+def forget_arrivals(goals: Goals) -> None:
+    goals.missing[0], goals.latest_s[0] = 0, np.inf
+    for target in range(len(goals.arrivals)):
+        goals.arrivals[target]["seconds"] = np.inf
+        goals.missing[0] += goals.entries[2 * target]["junction"] != NONE
+
+
+@inlined
+def offer(goals: Goals, entry: Index, seconds: float, state: Index, edge: Index, fraction: float) -> None:
+    """Keep an arrival through an entry if it is the target's best."""
+    arrival = goals.arrivals[entry // 2]
+    if not seconds < arrival["seconds"]:
+        return
+    goals.missing[0] -= arrival["seconds"] == np.inf
+    arrival["seconds"], arrival["state"], arrival["edge"], arrival["fraction"] = (
+        seconds,
+        state,
+        edge,
+        fraction,
+    )
+    if goals.missing[0] == 0:
+        goals.latest_s[0] = 0.0
+        for each in goals.arrivals:
+            if each["seconds"] < np.inf:
+                goals.latest_s[0] = max(goals.latest_s[0], each["seconds"])

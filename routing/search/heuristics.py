@@ -1,0 +1,73 @@
+"""The heuristics of the three algorithms, for one graph under one set of costs."""
+
+import threading
+
+import numpy as np
+
+from ...data.errors import InputError
+from ..costs.overlay import least_under
+from ..costs.profiles import KNOTS
+from ..costs.travel import Costs
+from ..graph import RoadGraph
+from .bounds import Bounds, floor_ms, progress_table, straight_line_bound
+from .hierarchy import customize
+from .potentials import HAVERSINE, HIERARCHY, UCS, Heuristic
+
+ALGORITHMS = ("auto", "astar", "ucs")
+_LARGE_MAP_EDGES = 300_000  # beyond this, weighing the hierarchy takes far longer than one search by A*
+
+
+class Heuristics(dict[str, Heuristic]):
+    """A Heuristic by the algorithm's name. Any number of threads may share it."""
+
+    def __init__(self, graph: RoadGraph, costs: Costs, bounds: Bounds) -> None:
+        self._graph, self._costs, self._bounds = graph, costs, bounds
+        self._lock, self._rows_used = threading.Lock(), 0
+        hierarchy, regimes = graph.hierarchy, bounds.regime.max() + 1
+        least_s = least_under(costs.overlay, costs.usual.low_s)
+        self._is_unused = True
+        auto = Heuristic(
+            HIERARCHY,
+            progress_table(bounds.tempo),
+            float(bounds.tempo.min()),
+            least_s,
+            *straight_line_bound(graph.network, least_s),
+            bounds.regime,
+            hierarchy.rank,
+            hierarchy.parent,
+            ready=np.zeros(regimes, bool),
+            # Room for every link of every regime. Pages that are never written take no memory.
+            first=np.empty((regimes, 2, len(hierarchy.first)), np.uint32),
+            links=np.empty((regimes * 2 * len(hierarchy.above), 2), np.int32),
+        )
+        astar = auto._replace(kind=HAVERSINE, progress=progress_table(np.ones(KNOTS)))
+        super().__init__(auto=auto, astar=astar, ucs=astar._replace(kind=UCS))
+
+    def __missing__(self, algorithm: str) -> Heuristic:
+        raise InputError(f"Unknown algorithm {algorithm!r}. Choose one of {', '.join(ALGORITHMS)}.")
+
+    def quickest(self, algorithm: str) -> str:
+        """The algorithm for a route. A large map's first may be its only one, so it goes without bounds."""
+        is_first, self._is_unused = self._is_unused, False
+        if is_first and algorithm == "auto" and self._graph.network.edge_count > _LARGE_MAP_EDGES:
+            return "auto" if self["auto"].ready.any() else "astar"
+        return algorithm
+
+    def prepare(self, regime: int) -> None:
+        """Weigh the hierarchy with a regime's floor."""
+        graph, heuristic = self._graph, self["auto"]
+        with self._lock:
+            if heuristic.ready[regime]:
+                return
+            edges, floor = graph.network.edges, floor_ms(graph.turns, self._costs, self._bounds, regime)
+            for direction, (first, links) in enumerate(
+                customize(graph.hierarchy, edges.tail, edges.head, floor)
+            ):
+                heuristic.first[regime, direction] = first + self._rows_used
+                heuristic.links[self._rows_used : self._rows_used + len(links)] = links
+                self._rows_used += len(links)
+            heuristic.ready[regime] = True
+
+    def prepare_all(self) -> None:
+        for regime in range(len(self["auto"].ready)):
+            self.prepare(regime)
