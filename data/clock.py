@@ -62,6 +62,14 @@ class Clock:
             moment = datetime.combine(moment.date(), moment.time(), self.zone)
         return self.at(moment.timestamp())
 
+    def period_s(self, start: Moment, until: Moment) -> tuple[float, float]:
+        """Two instants, infinite for None. An end with no date is the first such time after the start."""
+        first = None if start is None else self.resolve(start)
+        last = None if until is None else self.resolve(until, after=first)
+        if first and last and last.timestamp() <= first.timestamp():
+            raise InputError(f"The period ends at {last}, which is not after its start at {first}.")
+        return first.timestamp() if first else -np.inf, last.timestamp() if last else np.inf
+
     def at(self, utc_s: float) -> datetime:
         """The local time of an instant. Add durations to instants: datetimes add on the wall clock."""
         return datetime.fromtimestamp(utc_s, self.zone)

@@ -10,7 +10,7 @@ from ..errors import InputError
 ROLES = (
     "origin_lat", "origin_lon", "dest_lat", "dest_lon", "origin", "dest", "depart", "arrive", "duration",
     "lat", "lon", "point", "time", "date", "arrive_date", "polyline", "path",
-    "trip_id", "vehicle_id", "valid", "missing_data",
+    "trip_id", "vehicle_id", "valid", "missing_data", "heading",
 )  # fmt: skip
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 DURATION_UNITS_S = {"ms": 0.001, "s": 1.0, "min": 60.0, "h": 3600.0}

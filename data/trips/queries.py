@@ -1,6 +1,6 @@
 """Streaming the questions that `predict` answers. Every row comes through, usable or not."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -37,15 +37,18 @@ class Queries(NamedTuple):
     problem: np.ndarray  # object: "", or why the row cannot be answered
     ends: Ends | None
     paths: Lines | None
+    extras: dict[str, np.ndarray]  # text: the heading and the user's features, as far as the table has them
 
 
 def read_queries(
-    source: Sources, network: RoadNetwork, options: ReadOptions | None = None
+    source: Sources, network: RoadNetwork, options: ReadOptions | None = None, features: Sequence[str] = ()
 ) -> Iterator[Queries]:
     """Yield the rows in order, in at least one chunk."""
     options = options or ReadOptions()
     for table in tables_of(source, options):
-        parser = TableParser(table, network, options, queries_layout, every_column=table.frame is None)
+        parser = TableParser(
+            table, network, options, queries_layout, every_column=table.frame is None, features=features
+        )
         for number, batch in enumerate(parser.batches):
             queries = _parse(parser, batch)
             if number == 0 and len(batch.rows) >= _TELLING_ROWS:
@@ -66,7 +69,8 @@ def _parse(parser: TableParser, batch: Batch) -> Queries:
     problem = np.full(len(depart_s), "", object)
     for reason, faulty in (faults | {NO_TIME: np.isnan(depart_s), BROKEN: batch.broken}).items():
         problem[faulty] = reason
-    return Queries(_as_given(parser.table, batch), depart_s, problem, ends, paths)
+    extras = {name: text.to_numpy(zero_copy_only=False) for name, text in parser.extras(batch).items()}
+    return Queries(_as_given(parser.table, batch), depart_s, problem, ends, paths, extras)
 
 
 def _as_given(table: Table, batch: Batch) -> pd.DataFrame:

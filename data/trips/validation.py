@@ -127,7 +127,9 @@ class Screener:
     def _enter(self, batch: Batch) -> np.ndarray:
         self._first_batch = False
         self._ledger.accounts[-1].choices = self._parser.describe()
-        return self._ledger.enter(batch.rows)
+        keys = self._ledger.enter(batch.rows)
+        self._ledger.extras.add(keys, self._parser.extras(batch))
+        return keys
 
     def _trip_ids(self, batch: Batch) -> np.ndarray:
         if "trip_id" in self._parser.columns:

@@ -96,6 +96,7 @@ _PATTERNS = {
         "(?:licen[cs]e|number)?plate|registration|vin|medallion", f"driver{_ID}?", "uid|userid|user",
     ],
     "id": ["id"],  # of a trip, a vehicle or just the row: the layout decides
+    "heading": [f"(?:{_FROM}|vehicle|gps)?heading(?:deg|degrees)?"],  # a "bearing" is often the trip's own
     "valid": ["valid"],
     "missing_data": ["missingdata"],
 }  # fmt: skip
@@ -160,14 +161,19 @@ def _compiled() -> dict[str, re.Pattern[str]]:
     return {role: re.compile("|".join(f"({p})" for p in patterns)) for role, patterns in _PATTERNS.items()}
 
 
-def _position(table: Table, role: str, name: str) -> int:
+def find_column(table: Table, name: str) -> int | None:
+    """The position of a column that the user names, or numbers from 1."""
     if name in table.columns:
         return table.columns.index(name)
     if name.isdecimal() and 1 <= int(name) <= len(table.columns):
         return int(name) - 1
     squashed = [_squash(column) for column in table.columns]
-    if squashed.count(_squash(name)) == 1:
-        return squashed.index(_squash(name))
+    return squashed.index(_squash(name)) if squashed.count(_squash(name)) == 1 else None
+
+
+def _position(table: Table, role: str, name: str) -> int:
+    if (position := find_column(table, name)) is not None:
+        return position
     raise TripsError(f"{table.name} has no column {name!r} to use as {role}. {list_columns(table)}")
 
 

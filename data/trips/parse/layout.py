@@ -22,6 +22,7 @@ _PLACES = {  # the sets of columns that can say where, from the most wanted
     ("path",): PATHS,
     ("point",): FIXES,
 }
+_HEADED = {RECORDS: ("heading",), POLYLINES: (), PATHS: ()}  # a line shows its own direction
 _SAMPLE_ROWS = 200
 
 
@@ -45,7 +46,7 @@ def trips_layout(table: Table, roles: Roles, sample: Batch, options: ReadOptions
                 columns["vehicle_id"] = roles["id"][0]
         return Layout(kind, columns)
     columns |= {"trip_id": roles["id"][0]} if "id" in roles and "trip_id" not in options.columns else {}
-    columns |= _pick(table, roles, ("trip_id", "missing_data", "duration"))
+    columns |= _pick(table, roles, ("trip_id", "missing_data", "duration", *_HEADED[kind]))
     columns |= _time_columns(table, roles, sample, "arrive", "arrive_date", columns.get("date"))
     if kind != POLYLINES and "arrive" not in columns and "duration" not in columns:
         raise TripsError(
@@ -68,7 +69,11 @@ def queries_layout(table: Table, roles: Roles, sample: Batch, options: ReadOptio
     if ("path",) in places and "path" in table.columns[roles["path"][0]].lower():
         places = [("path",)]  # unlike a mere geometry, it says which way to drive
     kind = _PLACES[places[0]]
-    return Layout(kind, _pick(table, roles, places[0]) | _start_columns(table, roles, sample, options, kind))
+    return Layout(
+        kind,
+        _pick(table, roles, (*places[0], *_HEADED[kind]))
+        | _start_columns(table, roles, sample, options, kind),
+    )
 
 
 def _borne_out(roles: Roles, sample: Batch, options: ReadOptions) -> Roles:

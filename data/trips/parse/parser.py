@@ -1,7 +1,7 @@
 """One table, with every choice about how to read it made once."""
 
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 import numpy as np
@@ -14,8 +14,9 @@ from ...network import RoadNetwork
 from ...tables.containers import Sources, open_tables
 from ...tables.table import Batch, Table, as_text, is_text, matches, pc
 from ..area import Area
+from ..extras import HEADING
 from ..options import DURATION_UNITS_S, ReadOptions
-from .columns import Roles, is_known_name, recognise, says_local, says_utc, unit_in_name
+from .columns import Roles, find_column, is_known_name, recognise, says_local, says_utc, unit_in_name
 from .layout import FIXES, Layout
 from .numbers import parse_degrees, parse_numbers, parse_spelled_durations
 from .shapes import parse_lines, parse_points
@@ -42,12 +43,15 @@ class TableParser:
         choose_layout: ChooseLayout,
         *,
         every_column: bool = False,
+        features: Sequence[str] = (),
     ) -> None:
         if not table.columns:
             raise TripsError(f"{table.name} is empty. Export it again.")
         self.table, self._network, self.options = table, network, options
         roles = recognise(table, options.columns)
-        positions = range(len(table.columns)) if every_column else sorted(set().union(*roles.values()) or {0})
+        self._features = {name: at for name in features if (at := find_column(table, name)) is not None}
+        wanted = set(self._features.values()).union(*roles.values())
+        positions = range(len(table.columns)) if every_column else sorted(wanted or {0})
         batches = table.read(positions)
         no_rows = Batch(
             dict.fromkeys(positions, pa.array([], pa.string())), np.zeros(0, int), np.zeros(0, bool)
@@ -78,6 +82,11 @@ class TableParser:
     def cells(self, batch: Batch, role: str) -> pa.Array:
         column = batch.cells[self.columns[role]]
         return column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
+
+    def extras(self, batch: Batch) -> dict[str, pa.Array]:
+        """The text of the heading and of the user's features, as far as the table has them."""
+        heading = {HEADING: self.columns[HEADING]} if HEADING in self.columns else {}
+        return {name: as_text(batch.cells[position]) for name, position in (self._features | heading).items()}
 
     def flag(self, batch: Batch, role: str, value: bool) -> np.ndarray:
         """Where an optional column of truth values has this value."""

@@ -167,3 +167,18 @@ def test_real_trips_with_the_shift_of_a_chinese_datum_are_refused(real_data):
     trips[["origin_lon", "dest_lon"]] += 0.0062
     with pytest.raises(TripsError, match="systematically off the roads"):
         list(TripReader(trips, read_roads(real_data / "manhattan" / "roads.osm.pbf")))
+
+
+def test_since_and_until_split_the_trips_without_gap_or_overlap():
+    cut = "2024-07-15 10:33:20"  # when the third leaves
+    early, late = (TripReader(records_frame(), town(), **{name: cut}) for name in ("until", "since"))
+    assert [chunk.trip_id.tolist() for chunk in (*early, *late)] == [["000", "001"], ["002", "003", "004"]]
+    with pytest.raises(TripsError, match="period asked for"):
+        list(TripReader(records_frame(), town(), since="2030-01-01"))
+
+
+def test_a_trips_features_are_found_by_its_row_in_any_table():
+    tables = [records_frame(2).assign(Rain=[0.5, None]), records_frame(3)[2:], drive(vehicle="a", rain=7)]
+    reader = TripReader(tables, town(), features=["rain", "snow"])
+    found = reader.extras(np.concatenate([chunk.row for chunk in reader]))
+    assert {name: text.tolist() for name, text in found.items()} == {"rain": ["0.5", "", "", "7"]}
