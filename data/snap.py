@@ -3,13 +3,16 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .compiled import inlined, lean_kernel
 from .errors import InputError, OffMap
-from .geometry import DEGREE_M, Plane, haversine_m, nearest_on_segment, plane_at
+from .geometry import DEGREE_M, Plane, bearing_deg, haversine_m, nearest_on_segment, plane_at
 from .network import NO_EDGE, Edges, RoadNetwork, Shapes
 
 MAX_OFFSET_M = 500.0  # a point farther than this from every road is off the map
+_ASKEW_M = 40.0  # a road at right angles to a vehicle's heading counts as this much farther away
+_AGAINST_M = 150.0  # and one that does not run its way at all, this much
 _CELL_M = 80.0
 _AT_JUNCTION_M = 0.1  # about what rounding a coordinate to six decimals moves it
 
@@ -34,10 +37,12 @@ class Position(NamedTuple):
     lat: float
     lon: float
     offset_m: float
+    moving: bool = False  # a vehicle that is under way along the edge, and cannot leave the other way
 
 
 POSITION = np.dtype(
-    [("edge", "i8"), ("fraction", "f8"), ("lat", "f8"), ("lon", "f8"), ("offset_m", "f8")]
+    [("edge", "i8"), ("fraction", "f8"), ("lat", "f8"), ("lon", "f8"), ("offset_m", "f8"), ("moving", "?")],
+    align=True,
 )  # a Position in an array
 
 
@@ -83,10 +88,20 @@ def between(values: np.ndarray, point: int, along: float) -> float:
 
 @lean_kernel
 def nearest(
-    grid: Grid, edges: Edges, shapes: Shapes, usable: np.ndarray, lat: float, lon: float, max_m: float
+    grid: Grid,
+    edges: Edges,
+    shapes: Shapes,
+    usable: np.ndarray,
+    lat: float,
+    lon: float,
+    heading: float,
+    max_m: float,
 ) -> Position:
-    """The nearest position on a usable edge, searching rings of cells outwards."""
-    nowhere = Position(NO_EDGE, np.nan, np.nan, np.nan, np.inf)
+    """The nearest position on a usable edge, searching rings of cells outwards.
+
+    With a compass heading, which is otherwise NaN, roads that run that way count as nearer.
+    """
+    nowhere = Position(NO_EDGE, np.nan, np.nan, np.nan, np.inf, False)
     if not (abs(lat) <= 90.0 and abs(lon) <= 180.0):
         return nowhere
     plane = plane_at(lat, lon)
@@ -96,10 +111,11 @@ def nearest(
     margin = min(y - row, row + 1 - y, x - column, column + 1 - x)
     cell_size = min(height, width * plane.squeeze)
 
-    best, best_entry, best_along = (max_m / DEGREE_M) ** 2, -1, 0.0
+    moving, limit = not np.isnan(heading), (max_m / DEGREE_M) ** 2
+    best, best_entry, best_along, best_squared, backward = np.inf, -1, 0.0, 0.0, False
     first_ring = max(0, -row, row - rows + 1, -column, column - columns + 1)
     for ring in range(first_ring, first_ring + max(rows, columns)):
-        if ring > 0 and ((ring - 1 + margin) * cell_size) ** 2 > best:
+        if ring > 0 and ((ring - 1 + margin) * cell_size) ** 2 > min(best, limit):
             break
         for r in range(max(row - ring, 0), min(row + ring + 1, rows)):
             for c in range(column - ring, column + ring + 1, 1 if abs(r - row) == ring else 2 * ring):
@@ -107,22 +123,46 @@ def nearest(
                     continue
                 for entry in range(grid.first[r * columns + c], grid.first[r * columns + c + 1]):
                     along, squared = project(shapes, grid.point[entry], plane)
-                    if squared < best:
-                        edge = grid.edge[entry]
-                        if usable[edge] or (edges.twin[edge] != NO_EDGE and usable[edges.twin[edge]]):
-                            best, best_entry, best_along = squared, entry, along
+                    if squared >= min(best, limit):
+                        continue
+                    edge, twin = grid.edge[entry], edges.twin[grid.edge[entry]]
+                    along_it, against_it = usable[edge], twin != NO_EDGE and usable[twin]
+                    if along_it or against_it:
+                        score, reverse = squared, not along_it
+                        if moving:
+                            cosine = _cosine(shapes, grid.point[entry], heading)
+                            reverse = reverse or (against_it and cosine < 0)
+                            misfit = _misfit_m(-cosine if reverse else cosine) / DEGREE_M
+                            score = (np.sqrt(squared) + misfit) ** 2
+                        if score < best:
+                            best, best_entry, best_along = score, entry, along
+                            best_squared, backward = squared, reverse
     if best_entry < 0:
         return nowhere
 
     edge, point = np.int64(grid.edge[best_entry]), grid.point[best_entry]
     fraction = between(shapes.fraction, point, best_along)
-    if min(fraction, 1.0 - fraction) * edges.length_m[edge] < _AT_JUNCTION_M:
+    if moving:  # never quite on a junction, which could be left by any road
+        fraction = min(max(fraction, 1e-9), 1 - 1e-9)
+    elif min(fraction, 1.0 - fraction) * edges.length_m[edge] < _AT_JUNCTION_M:
         fraction = np.rint(fraction)
         point, best_along = (shapes.first[edge + 1] - 2 if fraction else shapes.first[edge]), fraction
-    if not usable[edge]:
+    if backward:
         edge, fraction = np.int64(edges.twin[edge]), 1.0 - fraction
     lat, lon = between(shapes.lat, point, best_along), between(shapes.lon, point, best_along)
-    return Position(edge, fraction, lat, lon, np.sqrt(best) * DEGREE_M)  # pyright: ignore[reportArgumentType]
+    return Position(edge, fraction, lat, lon, np.sqrt(best_squared) * DEGREE_M, moving)  # pyright: ignore[reportArgumentType]
+
+
+@inlined
+def _cosine(shapes: Shapes, point: int, heading: float) -> float:
+    """Of the angle between a segment and a heading."""
+    lat, lon = shapes.lat, shapes.lon
+    return np.cos(np.radians(bearing_deg(lat[point], lon[point], lat[point + 1], lon[point + 1]) - heading))
+
+
+@inlined
+def _misfit_m(cosine: float) -> float:
+    return _ASKEW_M * (1.0 - cosine) + (_AGAINST_M if cosine < 0.05 else 0.0)
 
 
 @lean_kernel
@@ -134,16 +174,18 @@ def snap_into(
     usable: np.ndarray,
     lat: np.ndarray,
     lon: np.ndarray,
+    heading: np.ndarray,
     max_m: float,
 ) -> None:
     for i in range(len(out)):
-        store(out[i], nearest(grid, edges, shapes, usable, lat[i], lon[i], max_m))
+        store(out[i], nearest(grid, edges, shapes, usable, lat[i], lon[i], heading[i], max_m))
 
 
 @inlined
 def store(record: np.record, position: Position) -> None:
     record["edge"], record["fraction"] = position.edge, position.fraction
     record["lat"], record["lon"], record["offset_m"] = position.lat, position.lon, position.offset_m
+    record["moving"] = position.moving
 
 
 def snap(
@@ -152,14 +194,15 @@ def snap(
     lat: np.ndarray,
     lon: np.ndarray,
     *,
+    heading: ArrayLike = np.nan,
     usable: np.ndarray | None = None,
     max_m: float = MAX_OFFSET_M,
 ) -> np.ndarray:
     """An array of POSITION for many points, on any edge or on the `usable` ones."""
     usable = np.ones(network.edge_count, bool) if usable is None else usable
     lat, lon = np.array(lat, np.float64), np.array(lon, np.float64)
-    positions = np.empty(len(lat), POSITION)
-    snap_into(positions, grid, network.edges, network.shapes, usable, lat, lon, float(max_m))
+    positions, heading = np.zeros(len(lat), POSITION), np.full(len(lat), heading, np.float64)
+    snap_into(positions, grid, network.edges, network.shapes, usable, lat, lon, heading, float(max_m))
     return positions
 
 

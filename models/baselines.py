@@ -44,7 +44,7 @@ class Scaled:
     """Speed-limit time, times one factor."""
 
     def fit(self, features: pd.DataFrame, duration_s: np.ndarray) -> Self:
-        self.factor_ = _best_factor(features["free_flow_s"].to_numpy(), duration_s)
+        self.factor_ = best_factor(features["free_flow_s"].to_numpy(), duration_s)
         return self
 
     def predict(self, features: pd.DataFrame) -> np.ndarray:
@@ -56,9 +56,9 @@ class HourScaled:
 
     def fit(self, features: pd.DataFrame, duration_s: np.ndarray) -> Self:
         free_flow_s, slots = features["free_flow_s"].to_numpy(), _slots(features)
-        self.factors_ = np.full(48, _best_factor(free_flow_s, duration_s))
+        self.factors_ = np.full(48, best_factor(free_flow_s, duration_s))
         for slot in np.flatnonzero(np.bincount(slots) >= _MIN_TRIPS_AN_HOUR):
-            self.factors_[slot] = _best_factor(free_flow_s[slots == slot], duration_s[slots == slot])
+            self.factors_[slot] = best_factor(free_flow_s[slots == slot], duration_s[slots == slot])
         return self
 
     def predict(self, features: pd.DataFrame) -> np.ndarray:
@@ -101,6 +101,6 @@ def _slots(features: pd.DataFrame) -> np.ndarray:
     return features["hour"].to_numpy().astype(int) + 24 * (features["weekday"].to_numpy() >= 5)
 
 
-def _best_factor(free_flow_s: np.ndarray, duration_s: np.ndarray) -> float:
+def best_factor(free_flow_s: np.ndarray, duration_s: np.ndarray) -> float:
     """The factor of least absolute error, which is a weighted median of the ratios."""
     return float(np.quantile(duration_s / free_flow_s, 0.5, weights=free_flow_s, method="inverted_cdf"))

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 class Legs(NamedTuple):
-    """Timed paths. A trip record is one leg, on its likeliest route. A trace is many, from fix to fix."""
+    """Timed paths. A record is one leg, on its likeliest route. A trace is that, and many from fix to fix."""
 
     paths: Paths
     duration_s: np.ndarray  # float64
@@ -118,6 +118,7 @@ class Observations:
         """How many trips drove each edge."""
         counts = np.zeros(self.network.edge_count, np.int32)
         for legs in self:
+            legs = legs.take(legs.matched | ~np.isin(legs.draw, legs.draw[legs.matched]))  # seen, if it was
             visits = np.sort(legs.trip_numbers()[legs.paths.owners()] << 32 | legs.paths.edges)
             counts += np.bincount(
                 visits[np.diff(visits, prepend=-1) != 0] & 0xFFFFFFFF, minlength=len(counts)

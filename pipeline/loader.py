@@ -4,7 +4,7 @@ import numpy as np
 
 from ..data.roads.read import MapSource, read_roads
 from ..models.costs.tabulate import FittedRegressor, predict_costs
-from ..models.eta.predict import no_calibration
+from ..models.eta.calibrations import no_calibrations
 from ..routing.graph import RoadGraph
 from ..routing.router import Router
 from .engine.engine import Engine
@@ -20,6 +20,6 @@ def attach_costs(roads: MapSource, regressor: FittedRegressor) -> Model:
     """
     graph = RoadGraph.build(read_roads(roads))
     profiles, repairs = predict_costs(graph.network, regressor)
-    engine = Engine(Router(graph, profiles), no_calibration(), no_calibration())
+    engine = Engine(Router(graph, profiles), no_calibrations())
     facts = {"regressor": type(regressor).__name__, "fifo": repairs}
     return Model(engine, np.zeros(graph.network.edge_count, np.int32), facts)

@@ -6,7 +6,8 @@ called, so that one route from the command line does not wait for pandas.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
@@ -16,10 +17,12 @@ from ..data.clock import Moment, instant_of
 from ..data.errors import InputError
 from ..data.files import StrPath
 from ..data.geometry import Point
+from ..models.eta.covariates import adjust_one
+from ..models.eta.predict import Adjustment
 from ..routing.costs.overlay import Overlay, closing
 from ..routing.costs.selection import Polygon, WayIds, select_edges
 from .engine.engine import Engine
-from .engine.request import Request, as_point, as_stop
+from .engine.request import Request, as_heading, as_point, as_stop
 from .engine.route import Route
 from .modelfile.container import FORMAT_VERSION, write_container
 from .modelfile.contents import put_together, read_model, take_apart
@@ -36,6 +39,9 @@ if TYPE_CHECKING:
     from ..data.trips.options import ReadOptions
     from .queries.isochrone import Isochrone
     from .queries.matrix import Matrix
+
+
+Features = Mapping[str, str | float | None] | None
 
 
 def load(path: StrPath) -> Model:
@@ -72,6 +78,8 @@ class Model:
         depart: Moment = None,
         arrive: Moment = None,
         confidence: float | None = None,
+        heading: float | None = None,
+        features: Features = None,
         via: Sequence[Sequence[float]] = (),
         prefer: str = "fastest",
         algorithm: str = "auto",
@@ -84,12 +92,14 @@ class Model:
             depart: When to leave.
             arrive: When to be there, in place of `depart`.
             confidence: The probability of being in time for `arrive`. Without it, the ETA is in time.
+            heading: The compass direction of a vehicle under way, which then leaves at once and that way.
+            features: The trip's values of the columns that the model was trained with.
             via: Stops on the way, as (lat, lon) or (lat, lon, wait_s).
             prefer: "fastest", "shortest", or "speed-limits" for the route of a stock engine.
             algorithm: "auto", "astar" or "ucs". All three are exact.
         """
         time = self._depart_or_arrive(depart, arrive)
-        request = Request(*as_point(origin), *as_point(dest), instant_of(time))
+        request = self._request(origin, dest, time, heading, features)
         stops = [as_stop(stop) for stop in via]
         if arrive is None:
             if confidence is not None:
@@ -105,6 +115,27 @@ class Model:
 
         return latest_departure(route_at, time.timestamp(), confidence)
 
+    def remaining(
+        self,
+        fixes: Sources | Sequence[tuple[float, float, Moment]],
+        dest: Point,
+        *,
+        features: Features = None,
+        read_options: ReadOptions | None = None,
+    ) -> Route:
+        """The rest of a trip, leaving from the place and at the time of a vehicle's last fix.
+
+        Args:
+            fixes: The vehicle's last few fixes: a table, a file, or a list of (lat, lon, time).
+            dest: Where it is going.
+            features: The trip's values of the columns that the model was trained with.
+            read_options: What a table of fixes does not say itself.
+        """
+        from .queries.remaining import last_seen
+
+        origin, heading, time = last_seen(self.engine, fixes, read_options)
+        return self.engine.route(self._request(origin, dest, time, heading, features))
+
     def alternatives(self, route: Route, *, count: int = 3) -> list[Route]:
         """Other ways to make a route's trip at its departure, fastest first.
 
@@ -115,7 +146,14 @@ class Model:
         return alternatives(self.engine, route, count)
 
     def departures(
-        self, origin: Point, dest: Point, *, start: Moment = None, end: Moment = None, every_min: float = 10
+        self,
+        origin: Point,
+        dest: Point,
+        *,
+        start: Moment = None,
+        end: Moment = None,
+        every_min: float = 10,
+        features: Features = None,
     ) -> pd.DataFrame:
         """The trip for each departure in a window, with the best marked.
 
@@ -125,12 +163,13 @@ class Model:
             start: The first departure.
             end: The last; three hours after the first by default.
             every_min: Minutes between departures.
+            features: The trip's values of the columns that the model was trained with.
         """
         from .queries.departures import departures
 
         first = self.clock.resolve(start)
         last = None if end is None else self.clock.resolve(end, after=first)
-        request = Request(*as_point(origin), *as_point(dest), instant_of(first))
+        request = self._request(origin, dest, first, None, features)
         return departures(self.engine, request, last, every_min)
 
     def matrix(
@@ -139,6 +178,8 @@ class Model:
         targets: Sequence[Point] | None = None,
         *,
         depart: Moment = None,
+        headings: Iterable[float | str | None] | None = None,
+        features: Features = None,
         jobs: int = -1,
     ) -> Matrix:
         """Times and distances from every source to every target.
@@ -147,16 +188,31 @@ class Model:
             sources: The points of the rows.
             targets: The points of the columns; the sources by default.
             depart: When every trip leaves.
+            headings: For each source, the compass direction of a vehicle under way, or None for one at rest.
+            features: All the trips' values of the columns that the model was trained with.
             jobs: How many cores to use; -1 is all.
         """
         from .queries.matrix import matrix
 
         return matrix(
-            self.engine, sources, sources if targets is None else targets, self.clock.resolve(depart), jobs
+            self.engine,
+            sources,
+            sources if targets is None else targets,
+            self.clock.resolve(depart),
+            headings,
+            self._adjustment(features),
+            jobs,
         )
 
     def isochrone(
-        self, point: Point, minutes: float | Sequence[float], *, depart: Moment = None, arrive: Moment = None
+        self,
+        point: Point,
+        minutes: float | Sequence[float],
+        *,
+        depart: Moment = None,
+        arrive: Moment = None,
+        heading: float | None = None,
+        features: Features = None,
     ) -> Isochrone:
         """Where one gets from a point within some minutes, or from where one reaches it.
 
@@ -165,11 +221,18 @@ class Model:
             minutes: One limit or several.
             depart: When to leave the point.
             arrive: When to be at the point, in place of `depart`. The trips then run towards it.
+            heading: The compass direction of a vehicle under way, which then leaves at once and that way.
+            features: All the trips' values of the columns that the model was trained with.
         """
         from .queries.isochrone import isochrone
 
         time = self._depart_or_arrive(depart, arrive)
-        return isochrone(self.engine, as_point(point), minutes, time, towards=arrive is not None)
+        request = self._request(point, point, time, heading, features)
+        if arrive is not None and not math.isnan(request.heading):
+            raise InputError(
+                "A heading belongs to a vehicle that leaves the point, so it needs a departure time."
+            )
+        return isochrone(self.engine, request, minutes, towards=arrive is not None)
 
     def predict(
         self, queries: Sources, *, read_options: ReadOptions | None = None, jobs: int = -1
@@ -177,7 +240,8 @@ class Model:
         """Add times, distance and a status to each row of a table.
 
         Args:
-            queries: A DataFrame or file whose rows have a departure, and two ends or a WKT path.
+            queries: A DataFrame or file whose rows have a departure, and two ends or a WKT path. They may
+                have a `heading`, and the model's features.
             read_options: What the table does not say itself.
             jobs: How many cores to use; -1 is all.
         """
@@ -248,6 +312,20 @@ class Model:
             path: The file. An earlier one stays intact until the new one is complete.
         """
         write_container(path, *take_apart(self.engine, self.trips_by_edge, self.facts))
+
+    def _request(
+        self, origin: Point, dest: Point, time: datetime, heading: float | None, features: Features
+    ) -> Request:
+        return Request(
+            *as_point(origin),
+            *as_point(dest),
+            instant_of(time),
+            as_heading(heading),
+            self._adjustment(features),
+        )
+
+    def _adjustment(self, features: Features) -> Adjustment:
+        return adjust_one(self.engine.calibrations.covariates, features)
 
     def _overlaid(self, overlay: Overlay, *, reweigh: bool = False) -> Model:
         return Model(

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..data.network import RoadNetwork
-from ..data.snap import MAX_OFFSET_M, Grid, build_grid, snap
+from ..data.snap import Grid, build_grid, snap
 from .search.hierarchy import Hierarchy, build_hierarchy
 from .search.loop import SearchGraph
 from .turns import Corners, Turns, build_corners, build_turns, reverse_turns
@@ -42,6 +43,6 @@ class RoadGraph:
     def reversed_turns(self) -> Turns:
         return reverse_turns(self.network, self.turns)
 
-    def snap(self, lat: np.ndarray, lon: np.ndarray, *, max_m: float = MAX_OFFSET_M) -> np.ndarray:
+    def snap(self, lat: np.ndarray, lon: np.ndarray, *, heading: ArrayLike = np.nan) -> np.ndarray:
         """The nearest positions that are not on an island, as an array of POSITION."""
-        return snap(self.network, self.grid, lat, lon, usable=self.connected, max_m=max_m)
+        return snap(self.network, self.grid, lat, lon, heading=heading, usable=self.connected)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..data.compiled import Index, inlined, kernel
+from ..data.geometry import bearing_deg
 from ..data.network import NO_EDGE, UNKNOWN_NODE, Shapes
 from ..data.snap import POSITION, between
 from .paths import Paths
@@ -54,6 +55,12 @@ def points_on(shapes: Shapes, edges: np.ndarray, fractions: np.ndarray) -> tuple
         point, along = locate(shapes, edges[i], fractions[i])
         lat[i], lon[i] = between(shapes.lat, point, along), between(shapes.lon, point, along)
     return lat, lon
+
+
+def headings_on(shapes: Shapes, edges: np.ndarray, fractions: np.ndarray) -> np.ndarray:
+    """The compass directions in which edges run at those places."""
+    behind, ahead = (points_on(shapes, edges, (fractions + step).clip(0, 1)) for step in (-1e-4, 1e-4))
+    return bearing_deg(*behind, *ahead)
 
 
 def path_ends(shapes: Shapes, paths: Paths) -> tuple[np.ndarray, np.ndarray]:

@@ -17,6 +17,7 @@ SUMMARY = np.dtype(
         for name in (
             "drive_s",  # NaN where there is no path, and infinite where it stays closed
             "closed_s",  # the part of it spent waiting for closures to end
+            "reopened_s",  # when the last of those waits was over, or 0
             "distance_m",
             "free_flow_s",  # at the speed limits
             "fast_m",  # on motorways and trunk roads
@@ -50,7 +51,7 @@ def drive(
     depart: Instant,
 ) -> None:
     """Fill in a path's summary, and for each of its edges the time since departure at which it is left."""
-    now_s = closed_s = distance_m = free_flow_s = fast_m = minor_m = tunnel_m = 0.0
+    now_s = closed_s = reopened_s = distance_m = free_flow_s = fast_m = minor_m = tunnel_m = 0.0
     signals = crossings = lefts = rights = u_turns = 0
     summary["first_m"] = summary["first_class"] = summary["last_m"] = summary["last_class"] = 0.0
     for i in range(len(path)):
@@ -60,6 +61,7 @@ def drive(
             kind = turn - AT_SIGNAL if turn > AT_SIGNAL else turn
             if now_s < np.inf:
                 seconds, waited_s = turn_s(costs, path[i - 1], edge, turn, later(depart, now_s))
+                reopened_s = now_s + waited_s if waited_s else reopened_s
                 now_s, closed_s = now_s + seconds, closed_s + waited_s
             signals += edges.signals[path[i - 1]]
             crossings += kind != NO_TURN
@@ -69,6 +71,7 @@ def drive(
         share = driven_share(i, len(path), start, end)
         if now_s < np.inf:
             seconds, waited_s = edge_s(costs, edge, share, later(depart, now_s))
+            reopened_s = now_s + waited_s if waited_s else reopened_s
             now_s, closed_s = now_s + seconds, closed_s + waited_s
         exit_s[i] = now_s
         metres = share * edges.length_m[edge]
@@ -78,18 +81,18 @@ def drive(
         minor_m += metres * (edges.road_class[edge] >= _FIRST_MINOR)
         tunnel_m += metres * (edges.flags[edge] & TUNNEL != 0)
         if i == 0:
-            summary["first_m"], summary["first_class"] = metres, _class_of(edges, edge)
+            summary["first_m"], summary["first_class"] = metres, class_of(edges, edge)
         if i == len(path) - 1:
-            summary["last_m"], summary["last_class"] = metres, _class_of(edges, edge)
+            summary["last_m"], summary["last_class"] = metres, class_of(edges, edge)
     summary["drive_s"], summary["distance_m"] = (now_s, distance_m) if len(path) else (np.nan, np.nan)
-    summary["closed_s"] = closed_s
+    summary["closed_s"], summary["reopened_s"] = closed_s, reopened_s
     summary["free_flow_s"], summary["fast_m"], summary["minor_m"] = free_flow_s, fast_m, minor_m
     summary["tunnel_m"], summary["signals"], summary["crossings"] = tunnel_m, signals, crossings
     summary["lefts"], summary["rights"], summary["u_turns"] = lefts, rights, u_turns
 
 
 @inlined
-def _class_of(edges: Edges, edge: int) -> float:
+def class_of(edges: Edges, edge: int) -> float:
     return edges.road_class[edge] + 0.5 * (edges.twin[edge] == NO_EDGE)
 
 

@@ -6,15 +6,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...data.clock import DAY_S, HOUR_S
+from ...data.clock import HOUR_S
 from ...data.errors import InputError
+from ...routing.costs.profiles import KNOTS
 from ..observations import Legs, Observations
-from .curves import CITY, CONSTANT, CURVES, bending_basis, bending_sd, starting_curves, with_usual_weekend
+from .curves import (
+    CITY,
+    CONSTANT,
+    CURVES,
+    bending_basis,
+    bending_sd,
+    starting_curves,
+    usual_contrast,
+    usual_week,
+    with_unseen_hours,
+)
 from .effects import USUAL_TURN_S, effects_of, least_s, prior_s
 from .gradient import Noise, Slice, Terms, adam_step, add_effects, add_slopes, spread_slopes
 
 _RATE = 0.3  # at the first step, in prior standard deviations; it falls evenly to zero
-_PASSES, _FEWEST_PASSES = 12, 2
+_PASSES, _FEWEST_PASSES = 8, 2
 _SMALLEST_SLICE, _LARGEST_SLICE = 300, 40_000  # legs
 _DAY_SD, _TURN_SD = 0.06, 0.7
 _USUAL_NOISE, _USUAL_NOISE_LEGS = 0.12, 20
@@ -31,7 +42,7 @@ class _Census(NamedTuple):
     day_legs: np.ndarray
     day_weight: np.ndarray  # that of each day's heaviest leg
     pace: float  # the median leg's time over its prior
-    shows_weekend: bool  # some leg began from Saturday's dawn to Sunday's end
+    legs_by_hour: np.ndarray  # by the knot of the week that is nearest to their start
 
 
 class _Unknowns:
@@ -55,7 +66,9 @@ class Descent:
         self._observations = observations
         self._census = census = _take_census(observations, guess_s)
         self.least_s = np.minimum(least_s(network), 0.75 * census.pace * guess_s).astype(np.float32)
-        self._log_prior = np.log(census.pace * guess_s - self.least_s)
+        contrast = self._contrast = usual_contrast(census.pace)
+        busyness = np.average(usual_week(), weights=census.legs_by_hour)
+        self._log_prior = np.log(census.pace * guess_s - self.least_s) - contrast * busyness
 
         used = np.zeros(len(effects.static_sd), bool)
         used[effects.of_edge[census.edges]] = True
@@ -65,7 +78,7 @@ class Descent:
         sd[:, CONSTANT], sd[:, CITY] = effects.static_sd[used], 1.5 * sd[:, CITY]
 
         self._effects = _Unknowns(flexibility * sd)
-        self._basis, self._starting_curves = bending_basis(), starting_curves()
+        self._basis, self._starting_curves = bending_basis(), starting_curves(contrast)
         self._bends = _Unknowns(np.tile(bending_sd(), (self._basis.shape[1], 1)))
         self._log_turns = _Unknowns(np.full(len(USUAL_TURN_S), _TURN_SD))
         # A day that counts less is freer to have a level of its own, so recent days set the costs' level.
@@ -99,13 +112,13 @@ class Descent:
             if step < steps / 4:  # later, residuals shrink by overfitting, and following them would add to it
                 _follow_residuals(noise)
         terms = self._terms(base)
-        return terms if census.shows_weekend else terms._replace(curves=with_usual_weekend(terms.curves))
+        return terms._replace(curves=with_unseen_hours(terms.curves, census.legs_by_hour, self._contrast))
 
     def loadings_everywhere(self) -> np.ndarray:
         loadings = self._base_loadings(np.arange(len(self.least_s)))
         effects = np.vstack([self._effects.value, np.zeros(CURVES, np.float32)])  # the last for all unused
         add_effects(loadings, effects, self._renumbered[self._of_edge])
-        return loadings
+        return np.column_stack([loadings, np.ones(len(loadings), np.float32)])  # see `with_unseen_hours`
 
     def _slices(self, size: int) -> Iterator[Slice]:
         """Endless passes over the legs, with edges and days numbered as in the census."""
@@ -141,19 +154,26 @@ class Descent:
 
 def _take_census(observations: Observations, guess_s: np.ndarray) -> _Census:
     driven, entries, paces, by_day = np.zeros(len(guess_s), bool), 0, [], []
-    latest_s = 0.0
+    legs_by_hour = np.zeros(KNOTS)
     for legs in observations:
         driven[legs.paths.edges], entries = True, entries + len(legs.paths.edges)
         expected_s = _along(legs, guess_s) + legs.turns @ USUAL_TURN_S
         paces.append(np.median((legs.duration_s + 1) / (expected_s + 1)))
-        latest_s = max(latest_s, legs.week_s.max())
+        legs_by_hour += np.bincount(np.rint(legs.week_s / HOUR_S).astype(int) % KNOTS, minlength=KNOTS)
         by_day.append(_tally(legs.day, np.ones(len(legs.day)), legs.weight))
     if not paces:
         raise InputError("There are no observations to learn from.")
     days, counts, weights = _tally(*map(np.concatenate, zip(*by_day, strict=True)))
-    pace, shows_weekend = float(np.mean(paces)), latest_s > 5 * DAY_S + 6 * HOUR_S
+    pace = float(np.mean(paces))
     return _Census(
-        int(counts.sum()), entries, np.flatnonzero(driven), days, counts, weights, pace, shows_weekend
+        int(counts.sum()),
+        entries,
+        np.flatnonzero(driven),
+        days,
+        counts,
+        weights,
+        pace,
+        legs_by_hour,
     )
 
 

@@ -7,9 +7,11 @@ import numpy as np
 
 from ...data.geometry import to_complex
 from ...data.network import NO_EDGE, ROAD_CLASSES, RoadNetwork
+from ...data.roads.tags import USUAL_SPEED_KPH
 from ...routing.turns import build_corners
 
 _FIRST_SLOW, _FIRST_MINOR = ROAD_CLASSES.index("primary"), ROAD_CLASSES.index("unclassified")
+_ALWAYS_BELIEVED_KPH, _MOST_OTHER_KPH, _MOST_FAST_KPH = 100, 125, 145
 USUAL_TURN_S = np.array([0, 0.3, 2, 4, 20, 0.5, 4, 7, 22])  # by TURN_CLASSES
 
 
@@ -48,14 +50,32 @@ class Effects(NamedTuple):
     dynamic_sd: np.ndarray  # float32, by effect: the same for its loading on each weekly curve
 
 
+def believed_kph(network: RoadNetwork) -> np.ndarray:
+    """The speed limits. One far above its class's, here or anywhere, gives way to the class's usual."""
+    edges, believed = network.edges, network.edges.speed_limit_kph.copy()
+    for road_class in np.unique(edges.road_class).tolist():
+        members = edges.road_class == road_class
+        usual_kph, high_kph = np.quantile(
+            believed[members], [0.5, 0.9], weights=edges.length_m[members], method="inverted_cdf"
+        )
+        most_kph = _MOST_FAST_KPH if road_class < _FIRST_SLOW else _MOST_OTHER_KPH
+        usual_kph = usual_kph if usual_kph <= most_kph else USUAL_SPEED_KPH[ROAD_CLASSES[road_class]]
+        believed[members & (believed > min(most_kph, max(1.5 * high_kph, _ALWAYS_BELIEVED_KPH)))] = usual_kph
+    return believed
+
+
 def prior_s(network: RoadNetwork) -> np.ndarray:
     """A first guess at each edge's time: its speed limit, and a little for what stands at its end."""
-    return network.free_flow_s + 4.0 * network.edges.signals + (build_corners(network).crossing > 0)
+    return (
+        3.6 * network.edges.length_m / believed_kph(network)
+        + 4.0 * network.edges.signals
+        + (build_corners(network).crossing > 0)
+    )
 
 
 def least_s(network: RoadNetwork) -> np.ndarray:
     """Each edge's time at a speed that no traffic keeps up. Lost fixes, as in tunnels, can suggest any."""
-    limit_kph = network.edges.speed_limit_kph
+    limit_kph = believed_kph(network)
     return network.edges.length_m * 3.6 / (2 * limit_kph).clip(90, np.maximum(130, 1.25 * limit_kph))
 
 
@@ -95,7 +115,7 @@ def _traits(network: RoadNetwork) -> dict[str, np.ndarray]:
         "class": edges.road_class,
         "tier": tier,
         "is_fast": tier == 0,
-        "limit": np.round(edges.speed_limit_kph / 10),
+        "limit": np.round(believed_kph(network) / 10),
         "lanes": edges.lanes.clip(0, 4),
         "oneway": edges.twin == NO_EDGE,
         "flags": edges.flags,

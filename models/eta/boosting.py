@@ -8,22 +8,31 @@ from threadpoolctl import ThreadpoolController
 
 from .trees import DEPTH, LEAVES, Forest, forest_sums
 
+_BINS = 128
 _thread_pools = ThreadpoolController()
 
 
-def boost(features: np.ndarray, target: np.ndarray, **settings: Any) -> Forest:
-    """Fit trees on features that are exact in float32. The first tree is the constant that they start from.
+def boost(
+    rows: np.ndarray, columns: list[int], target: np.ndarray, weight: np.ndarray | None, **settings: Any
+) -> Forest:
+    """Fit trees on some columns, which are exact in float32. The first tree is a constant.
 
     Call it from one thread at a time: scikit-learn rewrites the process's warning filters as it fits.
     """
+    # Binning here is far quicker than scikit-learn's own is with weights.
+    sample = rows[:: len(rows) // 20_000 + 1, columns].astype(np.float32)
+    cuts = np.quantile(sample, np.arange(1, _BINS) / _BINS, axis=0, method="lower").T
+    binned = np.column_stack(
+        [np.searchsorted(each, rows[:, at]) for each, at in zip(cuts, columns, strict=True)]
+    )
     estimator = HistGradientBoostingRegressor(max_depth=DEPTH, early_stopping=False, **settings)  # pyright: ignore[reportArgumentType]
-    with _thread_pools.limit(
-        limits=1, user_api="openmp"
-    ):  # the order of its sums depends on the number of threads
-        estimator.fit(features, target)
-        expected = estimator._raw_predict(features[:500])[:, 0]
-    forest = _as_forest(estimator)
-    if not np.allclose(forest_sums(forest, features[:500]), expected, atol=1e-4):
+    with _thread_pools.limit(limits=1, user_api="openmp"):  # its sums depend on the number of threads
+        estimator.fit(binned, target, weight)
+        expected = estimator._raw_predict(binned[:500])[:, 0]
+    feature, bins, leaf = _as_forest(estimator)
+    threshold = cuts[feature, np.floor(bins).clip(0, _BINS - 2).astype(int)]
+    forest = Forest(np.array(columns, np.uint8)[feature], threshold, leaf)
+    if not np.allclose(forest_sums(forest, rows[:500]), expected, atol=1e-4):
         raise RuntimeError("This scikit-learn stores its trees in a new way. Install an earlier release.")
     return forest
 
@@ -41,7 +50,4 @@ def _as_forest(estimator: Any) -> Forest:
         children = [np.where(here["is_leaf"], level, roots + here[side]) for side in ("left", "right")]
         level = np.stack(children, axis=2).reshape(len(trees), -1)
     leaf = np.vstack([np.full(LEAVES, estimator._baseline_prediction.item()), nodes[level]["value"]])
-
-    rounded = threshold.astype(np.float32)
-    rounded_down = np.where(rounded > threshold, np.nextafter(rounded, np.float32(-np.inf)), rounded)
-    return Forest(feature, rounded_down, leaf.astype(np.float32))
+    return Forest(feature, threshold, leaf.astype(np.float32))

@@ -1,52 +1,129 @@
-"""What the calibration sees of a trip: its route's summary, its two ends and the clock."""
+"""What the calibration sees of a trip. Its row holds the features, then the keys of its places."""
+
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...data.clock import DAY_S, HOUR_S, WEEK_S
-from ...data.compiled import inlined, lean_kernel
+from ...data.compiled import Record, inlined, lean_kernel
 from ...data.geometry import DEGREE_M
+from ...data.network import NO_EDGE, Edges
+from ...routing.costs.profiles import KNOTS
+from ...routing.search.hierarchy import CLIMB, DESCEND
+from ...routing.search.labels import Metric, find_label, new_labels, no_metric, times_between
+from ...routing.summary import class_of
 from .places import FAMILIES, place_keys
 
-# A trip's row has these two features, which are learned, then the plain ones, then the keys of its places.
-DAY_LEVEL, PLACE_EFFECT, FIRST_PLAIN = 0, 1, 2
-FEATURES = (
-    "day_level", "place_effect", "drive_s", "distance_m", "straight_m", "detour", "detour_m", "pace",
-    "straight_pace", "slowdown", "fast_share", "minor_share", "signals_a_metre", "crossings_a_metre",
-    "lefts", "rights", "u_turns", "turns_a_metre", "first_m", "first_class", "last_m", "last_class",
-    "start_x", "start_y", "end_x", "end_y", "direction_x", "direction_y", "start_radius_m",
-    "end_radius_m", "origin_offset_m", "target_offset_m", "hour", "weekday", "tunnel_m",
+# The features come in groups, in this order. The file stores their names, so the order may change.
+OF_CLOCK = ("hour", "weekday", "day_level")
+LEARNED = ("place_effect",)
+OF_ENDS = (
+    "straight_m", "start_x", "start_y", "end_x", "end_y", "direction_x", "direction_y", "start_radius_m",
+    "end_radius_m", "origin_offset_m", "target_offset_m",
 )  # fmt: skip
-FEATURE_COUNT = len(FEATURES)
-ROW_SIZE = FEATURE_COUNT + FAMILIES
+_OF_A_ROAD = ("class", "alignment", "ahead_m", "behind_m", "pace", "trips")
+OF_END_ROADS = tuple(f"{end}_{name}" for end in ("origin", "target") for name in _OF_A_ROAD)
+# The time between the ends on the week's mean costs; "loose" if their own two roads ran either way.
+TYPICAL = ("typical_s", "typical_pace", "loose_gain_s", "loose_share", "loose_pace")
+OF_PATH = (
+    "distance_m", "detour", "detour_m", "fast_share", "minor_share", "signals_a_metre", "crossings_a_metre",
+    "lefts", "rights", "u_turns", "turns_a_metre", "first_m", "first_class", "last_m", "last_class",
+    "tunnel_m",
+)  # fmt: skip
+OF_COST = ("drive_s", "pace", "straight_pace", "slowdown")  # only the trees of format 1 files read these
+FEATURES = OF_CLOCK + LEARNED + OF_ENDS + OF_END_ROADS + TYPICAL + OF_PATH + OF_COST
+
+HOUR, WEEKDAY, DAY_LEVEL, PLACE_EFFECT = range(4)
+STRAIGHT_M, _ORIGIN_ROAD, _TARGET_ROAD, _TYPICAL_S, _DISTANCE_M = map(
+    FEATURES.index, ("straight_m", "origin_class", "target_class", "typical_s", "distance_m")
+)
+ROAD_VARIANCE, IS_MOVING, FIRST_KEY = range(len(FEATURES), len(FEATURES) + 3)
+ROW_SIZE = FIRST_KEY + FAMILIES
 
 DAY_START_S = 4 * HOUR_S  # a night belongs to the day before
 
 
-@inlined
-def describe(
-    row: np.ndarray,
-    frame: np.ndarray,
-    summary: np.record,
-    origin: np.record,
-    target: np.record,
-    week_s: float,
-) -> None:
-    """Fill in a row's plain features and keys.
+class Survey(NamedTuple):
+    """What a model knows of its map, whatever the hour. Without training trips, the arrays are empty."""
 
-    `frame` holds a central latitude and longitude, the cosine and sine of the street grid's angle, and the
-    metres in a degree of longitude.
-    """
-    start, end = _place_m(frame, origin), _place_m(frame, target)
-    drive_s, distance_m, straight_m = summary["drive_s"], summary["distance_m"] + 1.0, abs(end - start) + 1.0
+    metric: Metric
+    trips: np.ndarray  # float32, by edge: how many drove it, either way
+    road_variance: np.ndarray  # float32, by edge: what thin data around it adds to a log error's variance
+    hour_variance: np.ndarray  # float64, by hour of the week: the same for thin data at that hour
+
+
+def no_survey() -> Survey:
+    return Survey(no_metric(), np.zeros(0, np.float32), np.zeros(0, np.float32), np.zeros(KNOTS))
+
+
+class Viewpoint(NamedTuple):
+    """All that describing a trip needs."""
+
+    edges: Edges
+    start_deg: np.ndarray  # as in Corners
+    survey: Survey
+    frame: np.ndarray  # a central lat and lon, the street grid's cosine and sine, and a degree east in metres
+
+
+@lean_kernel
+def describe(
+    row: np.ndarray, labels: np.ndarray, view: Viewpoint, summary: Record, origin: Record, target: Record
+) -> None:
+    """Fill in a row, but for the clock and what is learned. `labels` is room for two."""
+    if len(view.survey.trips):
+        find_label(labels[0], view.survey.metric, view.edges, origin["edge"], CLIMB)
+        find_label(labels[1], view.survey.metric, view.edges, target["edge"], DESCEND)
+    describe_ends(row, view, origin, labels[0], target, labels[1])
+    _describe_path(row, summary, abs(_place_m(view.frame, target) - _place_m(view.frame, origin)) + 1.0)
+
+
+@inlined
+def describe_ends(
+    row: np.ndarray,
+    view: Viewpoint,
+    origin: Record,
+    leaving: np.ndarray,
+    target: Record,
+    arriving: np.ndarray,
+) -> None:
+    start, end, survey = _place_m(view.frame, origin), _place_m(view.frame, target), view.survey
+    straight_m = abs(end - start) + 1.0
+    direction_x, direction_y = (end - start).real / straight_m, (end - start).imag / straight_m
+    places = straight_m, start.real, start.imag, end.real, end.imag, direction_x, direction_y
+    _put(row, STRAIGHT_M, (*places, abs(start), abs(end), origin["offset_m"], target["offset_m"]))
+    place_keys(row[FIRST_KEY:], origin["edge"], target["edge"], start, end)
+    row[IS_MOVING], row[ROAD_VARIANCE] = origin["moving"], 0.0
+    if not len(survey.trips):
+        return
+    row[ROAD_VARIANCE] = (survey.road_variance[origin["edge"]] + survey.road_variance[target["edge"]]) / 2
+    cosine, sine = view.frame[2], view.frame[3]
+    east, north = direction_x * cosine - direction_y * sine, direction_y * cosine + direction_x * sine
+    _describe_road(row, _ORIGIN_ROAD, view, origin, east, north)
+    _describe_road(row, _TARGET_ROAD, view, target, east, north)
+    typical_s, loose_s = times_between(survey.metric, view.edges, origin, leaving, target, arriving)
+    loose = typical_s - loose_s, loose_s / (typical_s + 1.0), loose_s / straight_m
+    _put(row, _TYPICAL_S, (typical_s, typical_s / straight_m, *loose))
+
+
+@inlined
+def _describe_road(row: np.ndarray, at: int, view: Viewpoint, end: Record, east: float, north: float) -> None:
+    """`east` and `north` are the direction of the trip as a whole."""
+    edge, edges = end["edge"], view.edges
+    bearing, length_m = np.radians(np.float64(view.start_deg[edge])), edges.length_m[edge]
+    alignment, ahead = east * np.sin(bearing) + north * np.cos(bearing), 1.0 - end["fraction"]
+    if edges.twin[edge] != NO_EDGE and not end["moving"]:  # it can be driven the trip's way
+        alignment, ahead = 1.0 + abs(alignment), ahead if alignment > 0 else 1.0 - ahead
+    pace, trips = view.survey.metric.seconds[edge] / length_m, np.float64(view.survey.trips[edge])
+    _put(row, at, (class_of(edges, edge), alignment, ahead * length_m, (1.0 - ahead) * length_m, pace, trips))
+
+
+@inlined
+def _describe_path(row: np.ndarray, summary: Record, straight_m: float) -> None:
+    drive_s, distance_m = summary["drive_s"], summary["distance_m"] + 1.0
     features = (
-        drive_s,
         distance_m,
-        straight_m,
         distance_m / straight_m,
         distance_m - straight_m,
-        drive_s / distance_m,
-        drive_s / straight_m,
-        drive_s / (summary["free_flow_s"] + 1.0),
         summary["fast_m"] / distance_m,
         summary["minor_m"] / distance_m,
         summary["signals"] / distance_m,
@@ -59,27 +136,29 @@ def describe(
         summary["first_class"],
         summary["last_m"],
         summary["last_class"],
-        start.real,
-        start.imag,
-        end.real,
-        end.imag,
-        (end - start).real / straight_m,
-        (end - start).imag / straight_m,
-        abs(start),
-        abs(end),
-        origin["offset_m"],
-        target["offset_m"],
-        (week_s - DAY_START_S) % DAY_S / HOUR_S,
-        (week_s - DAY_START_S) // DAY_S % 7,
         summary["tunnel_m"],
+        drive_s,
+        drive_s / distance_m,
+        drive_s / straight_m,
+        drive_s / (summary["free_flow_s"] + 1.0),
     )
-    for i in range(len(features)):
-        row[FIRST_PLAIN + i] = np.float32(features[i])  # as exact as the trees' thresholds
-    place_keys(row[FEATURE_COUNT:], origin["edge"], target["edge"], start, end)
+    _put(row, _DISTANCE_M, features)
 
 
 @inlined
-def day_of(week_s: float, utc_s: float) -> float:
+def _put(row: np.ndarray, at: int, features: Any) -> None:
+    for i in range(len(features)):
+        row[at + i] = np.float32(features[i])  # as exact as the trees' thresholds
+
+
+@inlined
+def clock_features(week_s: Any) -> tuple[Any, Any]:
+    """The hour and the weekday. Takes arrays outside kernels."""
+    return np.float32((week_s - DAY_START_S) % DAY_S / HOUR_S), (week_s - DAY_START_S) // DAY_S % 7
+
+
+@inlined
+def day_of(week_s: Any, utc_s: Any) -> Any:
     """The local date in days since 1970. The two clocks' difference gives the zone's offset."""
     offset_s = (week_s - utc_s - 3 * DAY_S + WEEK_S / 2) % WEEK_S - WEEK_S / 2  # 1970 began on a Thursday
     return (utc_s + offset_s - DAY_START_S) // DAY_S
@@ -91,14 +170,24 @@ def _place_m(frame: np.ndarray, position: np.record) -> complex:
     return complex(east * frame[2] + north * frame[3], north * frame[2] - east * frame[3])
 
 
-@lean_kernel
 def describe_all(
+    view: Viewpoint, summaries: np.ndarray, origins: np.ndarray, targets: np.ndarray
+) -> np.ndarray:
+    """A row for each trip. One with no path gets zeros."""
+    rows = np.zeros((len(summaries), ROW_SIZE))
+    _describe_into(rows, new_labels(view.survey.metric, 2), view, summaries, origins, targets)
+    return rows
+
+
+@lean_kernel
+def _describe_into(
     rows: np.ndarray,
-    frame: np.ndarray,
+    labels: np.ndarray,
+    view: Viewpoint,
     summaries: np.ndarray,
     origins: np.ndarray,
     targets: np.ndarray,
-    week_s: np.ndarray,
 ) -> None:
     for i in range(len(rows)):
-        describe(rows[i], frame, summaries[i], origins[i], targets[i], week_s[i])
+        if not np.isnan(summaries[i]["drive_s"]):
+            describe(rows[i], labels, view, summaries[i], origins[i], targets[i])

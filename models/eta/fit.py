@@ -1,214 +1,205 @@
-"""Fitting a calibration on trips whose costs came from a model that had not seen them.
+"""Fitting a calibration on trips whose costs came from a model that had not seen them."""
 
-The target is the log of a trip's duration over its route's cost. Its median given the features is what
-makes the absolute error least.
-"""
-
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.linalg import lsqr
 from scipy.special import ndtri
 
-from ...data.clock import Clock
-from ...data.geometry import DEGREE_M
-from ...data.network import RoadNetwork
-from ...data.progress import track
-from ..costs.effects import grid_angle
-from ..rows import take_rows
+from ...data.clock import HOUR_S, Clock
+from ..baselines import best_factor
 from .boosting import boost
+from .covariates import adjust, new_covariate
 from .days import YEARS_AHEAD, DayLevels
-from .features import DAY_LEVEL, FEATURE_COUNT, PLACE_EFFECT, ROW_SIZE, day_of, describe_all
-from .plannable import MIN_APART_M, MIN_DURATION_S, why_unplannable
-from .predict import PROBABILITIES, Calibration, no_calibration
+from .features import (
+    DAY_LEVEL,
+    FEATURES,
+    HOUR,
+    LEARNED,
+    OF_CLOCK,
+    OF_END_ROADS,
+    OF_ENDS,
+    OF_PATH,
+    ROAD_VARIANCE,
+    STRAIGHT_M,
+    TYPICAL,
+    WEEKDAY,
+    Viewpoint,
+    clock_features,
+    day_of,
+)
+from .pace import FEWEST_FOR_TREES, FOLDS, Examples, fit_pace
+from .predict import PROBABILITIES, Adjustment, Calibration, no_calibration, thin_data_variance
+from .ridge import fit_covariates, tamed
 from .trees import Forest, constant_forest, forest_sums, join_forests
 
-_FOLDS = 4
-_TREES_A_STAGE, _MOST_STAGES = 40, 4
-_FEWEST_FOR_TREES, _MOST_FOR_A_STAGE = 300, 50_000
-_PLACE_TRIPS = 70  # a place's effect is half believed after so many trips
-_USUAL_ERRORS = 0.25 * ndtri(np.linspace(0.05, 0.95, 10))  # what intervals rest on until trips outnumber them
+ROUTE_FEATURES = (*LEARNED, *OF_ENDS, *OF_END_ROADS, *TYPICAL)  # the same for any route between two ends
+PATH_FEATURES = (*ROUTE_FEATURES, *OF_PATH)
+
+_SPREAD_TREES = 30
+_USUAL_ERRORS = 0.3 * ndtri(np.linspace(0.05, 0.95, 10))  # what intervals rest on until trips outnumber them
 
 
 class Outcomes(NamedTuple):
     """Trips as a query would see them, and how long they took."""
 
+    rows: np.ndarray  # described
     summary: np.ndarray  # SUMMARY
-    origin: np.ndarray  # POSITION
-    target: np.ndarray  # POSITION
     depart_s: np.ndarray
     duration_s: np.ndarray
+    trip: np.ndarray  # its place in the sample
 
 
-class _Trips(NamedTuple):
-    """What the trees learn from."""
+class HeldOut(NamedTuple):
+    """How trips fared under costs and a calibration that had not seen them."""
 
-    features: np.ndarray
-    residual: np.ndarray  # the log ratio, less its median and the day's level
-    drive_s: np.ndarray
-    fold: np.ndarray
-
-
-def fit_calibrations(
-    network: RoadNetwork, planned: Outcomes, driven: Outcomes, *, seed: int
-) -> tuple[Calibration, Calibration]:
-    """One for planned routes and one for given paths.
-
-    With too few driven paths, given paths get what the planned ones show of the date and the error. The
-    rest is about detours and unlucky snaps, which a given path does not have.
-    """
-    planned = _usable(planned, why_unplannable(planned.origin, planned.target, planned.duration_s) == "")
-    driven = _usable(
-        driven, (driven.summary["distance_m"] > MIN_APART_M) & (driven.duration_s >= MIN_DURATION_S)
-    )
-    if len(driven.depart_s) >= min(len(planned.depart_s) / 3, _FEWEST_FOR_TREES):
-        for_paths = _fit(network, driven, seed, by_route=True)
-    else:
-        for_paths = _fit(network, planned, seed, by_route=False)
-    return _fit(network, planned, seed, by_route=True), for_paths
+    trips: int
+    mae_s: float
+    coverage: float
+    scaled_limits_mae_s: float  # of the same routes at the speed limits, times the best single factor
 
 
-def _usable(outcomes: Outcomes, typical: np.ndarray) -> Outcomes:
-    """The typical trips that have a cost; or all that have, in a fleet whose trips are nearly all tiny."""
-    costed = outcomes.summary["drive_s"] > 0
-    return take_rows(outcomes, costed & typical if (costed & typical).sum() >= costed.sum() / 4 else costed)
+class Calibrator:
+    """Learns from planned trips what all kinds share: the dates' levels and the user's features."""
+
+    def __init__(
+        self, zone: str, view: Viewpoint, planned: Outcomes, columns: Mapping[str, np.ndarray], seed: int
+    ) -> None:
+        self._clock, self._survey, self._columns, self._seed = Clock(zone), view.survey, columns, seed
+        self._blank = no_calibration()._replace(frame=view.frame)
+        self._blank.terms["knot_s"] = HOUR_S
+        self.covariates = [new_covariate(name, text) for name, text in columns.items()]
+        self._levels: DayLevels | None = None
+        if not len(planned.trip):
+            return
+        # Rain makes some days slow, and a season may go with a feature. So the two are fitted in turns.
+        log_ratio, day = np.log(planned.duration_s / planned.summary["drive_s"]), self._days(planned)
+        foreseen, own = np.zeros(len(day)), {name: text[planned.trip] for name, text in columns.items()}
+        for _ in range(2 if columns else 1):
+            self.covariates = fit_covariates(self.covariates, own, log_ratio - foreseen)
+            residual = log_ratio - self._adjustment(planned).log_factor
+            residual = tamed(residual - np.median(residual), 2.5)
+            self._seen = day, residual - residual.mean(), planned.trip
+            self._levels = DayLevels(zone, *self._seen[:2])
+            calendar = np.arange(self._levels.days[0], self._levels.days[-1] + 366 * YEARS_AHEAD)
+            day_level = self._levels.expected(calendar).astype(np.float32)
+            self._blank = self._blank._replace(first_day=calendar[:1], day_level=day_level)
+            foreseen = self._foreseen(day)
+
+    def fit(
+        self, outcomes: Outcomes, features: Sequence[str], start_share: float
+    ) -> tuple[Calibration, HeldOut | None]:
+        """`start_share` is the part of the two ends' delay that belongs to the start."""
+        if not len(outcomes.trip):
+            return _with_interval(self._blank, np.zeros(0), np.zeros(0)), None
+        examples = self._examples(outcomes)
+        calibration, held_out_s = fit_pace(self._blank, examples, features, start_share, self._seed)
+        # A query will not know how its day turns out, so the errors count only the level that was foreseen.
+        unforeseen = examples.rows[:, DAY_LEVEL] - self._foreseen(self._days(outcomes))
+        error, odd = np.log(examples.duration_s / held_out_s) + unforeseen, examples.fold % 2 == 1
+        calibration, spread = self._fit_spread(calibration, outcomes, examples, error, features)
+        return _with_interval(calibration, error, spread), _held_out(outcomes, error, error / spread, odd)
+
+    def _fit_spread(
+        self,
+        calibration: Calibration,
+        outcomes: Outcomes,
+        examples: Examples,
+        error: np.ndarray,
+        features: Sequence[str],
+    ) -> tuple[Calibration, np.ndarray]:
+        """Add trees for the size of an error, and the range of what was seen. Returns held-out sizes too."""
+        rows, adjustment, terms = examples.rows, self._adjustment(outcomes), calibration.terms.copy()
+        terms["shortest_m"], terms["longest_m"] = np.quantile(rows[:, STRAIGHT_M], [0.002, 0.998])
+        hour = self._clock.week_s(outcomes.depart_s).astype(int) // HOUR_S
+        thin = thin_data_variance(terms, rows[:, ROAD_VARIANCE], rows[:, STRAIGHT_M])
+        terms["seen_variance"] = np.mean(thin + self._survey.hour_variance[hour] + adjustment.variance)
+        calibration, spread = calibration._replace(terms=terms), np.exp(adjustment.log_spread)
+        if len(rows) < FEWEST_FOR_TREES:
+            return calibration, spread
+
+        size = np.abs(tamed((error - np.median(error)) / spread, 3.0)) + 1e-3
+        names = [name for name in (*OF_CLOCK[:2], *(features or TYPICAL[:1])) if name not in LEARNED]
+
+        def grow(seen: np.ndarray) -> Forest:
+            count = int(seen.sum())
+            settings = {
+                "learning_rate": 0.2 if count > 2000 else 0.05,
+                "min_samples_leaf": max(100, count // 200),
+            }
+            settings |= {"max_iter": _SPREAD_TREES, "max_features": 0.5, "random_state": self._seed}
+            return boost(
+                rows[seen], list(map(FEATURES.index, names)), size[seen], None, loss="gamma", **settings
+            )
+
+        for half in (examples.fold % 2 == 0, examples.fold % 2 == 1):
+            spread[half] *= np.exp(forest_sums(grow(~half), rows[half]))
+        return calibration._replace(log_spread=grow(np.ones(len(rows), bool))), spread
+
+    def _examples(self, outcomes: Outcomes) -> Examples:
+        rows, day = outcomes.rows, self._days(outcomes)
+        rows[:, HOUR], rows[:, WEEKDAY] = clock_features(self._clock.week_s(outcomes.depart_s))
+        rows[:, DAY_LEVEL] = 0.0
+        if self._levels:  # the level of each trip's day, as other trips show it
+            seen_day, residual, seen_trip = self._seen
+            for group in range(4):
+                held, others = outcomes.trip % 4 == group, seen_trip % 4 != group
+                if held.any():
+                    realised = self._levels.realised(day[held], seen_day[others], residual[others])
+                    rows[held, DAY_LEVEL] = realised.astype(np.float32)
+        drive_s = outcomes.summary["drive_s"] * np.exp(rows[:, DAY_LEVEL])
+        duration_s = outcomes.duration_s / np.exp(self._adjustment(outcomes).log_factor)
+        return Examples(rows, drive_s, duration_s, _folds(day, outcomes.trip))
+
+    def _foreseen(self, day: np.ndarray) -> np.ndarray:
+        return self._blank.day_level.take(day - self._blank.first_day, mode="clip")
+
+    def _adjustment(self, outcomes: Outcomes) -> Adjustment:
+        own = {name: text[outcomes.trip] for name, text in self._columns.items()}
+        return adjust(self.covariates, own, len(outcomes.trip))[0]
+
+    def _days(self, outcomes: Outcomes) -> np.ndarray:
+        return day_of(*self._clock.instants(outcomes.depart_s)).astype(np.int64)
 
 
-def _fit(network: RoadNetwork, outcomes: Outcomes, seed: int, *, by_route: bool) -> Calibration:
-    if not len(outcomes.depart_s):
-        return no_calibration()._replace(quantiles=np.quantile(_USUAL_ERRORS, PROBABILITIES))
-    frame, week_s = _frame(network, outcomes.origin), Clock(network.zone).week_s(outcomes.depart_s)
-    rows, drive_s = np.empty((len(week_s), ROW_SIZE)), outcomes.summary["drive_s"]
-    describe_all(rows, frame, outcomes.summary, outcomes.origin, outcomes.target, week_s)
-    features, keys = rows[:, :FEATURE_COUNT].copy(), rows[:, FEATURE_COUNT:].astype(np.int64)
-    log_ratio = np.log(outcomes.duration_s / drive_s)
-    residual = log_ratio - (middle := float(np.median(log_ratio)))
-
-    day = np.asarray(day_of(week_s, outcomes.depart_s), np.int64)  # pyright: ignore[reportArgumentType]
-    levels, realised = _fit_day_levels(network.zone, day, residual)
-    calendar = np.arange(levels.days[0], levels.days[-1] + 366 * YEARS_AHEAD)
-    day_level = levels.expected(calendar).astype(np.float32)
-    expected = day_level[(day - calendar[0]).clip(0)]
-    calibration = no_calibration()._replace(frame=frame, first_day=calendar[:1], day_level=day_level)
-    fold, error = _folds(day), residual - expected
-    if not by_route or np.bincount(fold, minlength=_FOLDS).min() < _FEWEST_FOR_TREES / _FOLDS:
-        return _centred(calibration, middle, error, np.ones(len(error)))
-
-    effects, features[:, PLACE_EFFECT] = _fit_place_effects(keys, residual - realised, fold)
-    features[:, DAY_LEVEL] = realised
-    factors = _fit_factor(_Trips(features, residual - realised, drive_s, fold), seed)
-    features[:, DAY_LEVEL] = expected  # all that a query will know
-    error -= _held_out_sums(factors, features, fold)
-    spreads = _fit_spread(_Trips(features, error - np.median(error), drive_s, fold), seed)
-    log_factor, log_spread = join_forests(factors, 1 / _FOLDS), join_forests(spreads, 1 / _FOLDS)
-    calibration = calibration._replace(place_effects=effects, log_factor=log_factor, log_spread=log_spread)
-    return _centred(calibration, middle, error, np.exp(_held_out_sums(spreads, features, fold)))
+def _folds(day: np.ndarray, trip: np.ndarray) -> np.ndarray:
+    """Whole days are held out where there are enough of a size, since the trips of one day err together."""
+    _, rank, counts = np.unique(day, return_inverse=True, return_counts=True)
+    by_day = len(counts) >= 3 * FOLDS and counts.max() < len(day) / 4
+    return (rank if by_day else np.unique(trip, return_inverse=True)[1]) % FOLDS
 
 
-def _centred(calibration: Calibration, middle: float, error: np.ndarray, spread: np.ndarray) -> Calibration:
-    """Add the constant with which half of the held-out trips are late, and the quantiles of their errors."""
-    shift = np.median(error)
-    errors = np.r_[(error - shift) / spread, _USUAL_ERRORS / np.median(spread)]
+def _with_interval(calibration: Calibration, error: np.ndarray, spread: np.ndarray) -> Calibration:
+    """Add the quantiles of held-out errors, in units that make a spread a standard deviation."""
+    errors = np.r_[
+        (error - np.median(error) if len(error) else error) / spread,
+        _USUAL_ERRORS / (np.median(spread) if len(spread) else 1.0),
+    ]
     quantiles = np.quantile(errors, PROBABILITIES.clip(0.002, 0.998))
-    log_factor = join_forests([constant_forest(float(middle + shift)), calibration.log_factor], 1.0)
-    return calibration._replace(log_factor=log_factor, quantiles=quantiles - np.median(quantiles))
+    unit = (quantiles[90] - quantiles[10]) / (2 * ndtri(0.9)) + 1e-6
+    log_spread = join_forests([constant_forest(np.log(unit)), calibration.log_spread])
+    return calibration._replace(log_spread=log_spread, quantiles=(quantiles - np.median(quantiles)) / unit)
 
 
-def _folds(day: np.ndarray) -> np.ndarray:
-    """Whole days are held out where there are enough, since the trips of one day err together."""
-    days, rank = np.unique(day, return_inverse=True)
-    return (days[0] + rank if len(days) >= 3 * _FOLDS else np.arange(len(day))) % _FOLDS
+def _held_out(
+    outcomes: Outcomes, error: np.ndarray, standardised: np.ndarray, odd: np.ndarray
+) -> HeldOut | None:
+    """Each half's interval comes from the other half's errors."""
+    if odd.all() or not odd.any():
+        return None
+    inside = 0
+    for half in (odd, ~odd):
+        low, high = np.quantile(standardised[~half], [0.1, 0.9])
+        inside += np.count_nonzero((low <= standardised[half]) & (standardised[half] <= high))
+    duration_s, free_flow_s = outcomes.duration_s, outcomes.summary["free_flow_s"]
+    scaled_s = free_flow_s * best_factor(free_flow_s, duration_s)
+    return HeldOut(
+        len(odd),
+        _mae_s(duration_s, error),
+        float(inside / len(odd)),
+        float(abs(scaled_s - duration_s).mean()),
+    )
 
 
-def _frame(network: RoadNetwork, origins: np.ndarray) -> np.ndarray:
-    lat, lon, angle = np.median(origins["lat"]), np.median(origins["lon"]), grid_angle(network)
-    return np.array([lat, lon, np.cos(angle), np.sin(angle), DEGREE_M * np.cos(np.radians(lat))])
-
-
-def _tamed(residual: np.ndarray, width: float) -> np.ndarray:
-    """Residuals cut off at so many robust standard deviations: least squares on them finds about a median."""
-    limit = width * 1.48 * np.median(np.abs(residual))
-    return residual.clip(-limit, limit)
-
-
-def _fit_day_levels(zone: str, day: np.ndarray, residual: np.ndarray) -> tuple[DayLevels, np.ndarray]:
-    """The process, and for each trip the level of its day as the other trips show it."""
-    tame, group = _tamed(residual, 2.5), np.arange(len(day)) // _FOLDS % _FOLDS
-    tame -= tame.mean()
-    levels, realised = DayLevels(zone, day, tame), np.empty(len(day), np.float32)
-    for each in np.unique(group):
-        held = group == each
-        realised[held] = levels.realised(day[held], day[~held], tame[~held])
-    return levels, realised
-
-
-def _fit_place_effects(
-    keys: np.ndarray, residual: np.ndarray, fold: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """A table of effects by ridge regression, and each trip's sum by the fit that left out its fold."""
-    size = 1 << min((8 * len(keys)).bit_length(), 19)
-    starts = np.arange(0, keys.size + 1, keys.shape[1])
-    design = csr_array((np.ones(keys.size, np.float32), keys.ravel() % size, starts), (len(keys), size))
-    tame = _tamed(residual, 1.5).astype(np.float32)
-    effects, sums = np.zeros(size, np.float32), np.empty(len(keys), np.float32)
-    for each in range(_FOLDS):
-        held = fold == each
-        fitted = lsqr(design[~held], tame[~held] - tame.mean(), damp=_PLACE_TRIPS**0.5, iter_lim=15)[0]
-        effects += fitted / _FOLDS
-        sums[held] = design[held] @ fitted
-    return effects, sums
-
-
-def _fit_factor(trips: _Trips, seed: int) -> list[Forest]:
-    """A forest without each fold, grown a stage at a time while the held-out absolute error falls."""
-    rate = 0.17 * min(len(trips.fold) / 100_000, 1) ** 0.3
-    sums = np.zeros((_FOLDS, len(trips.fold)))
-
-    def grow(stage: int, fold: int) -> tuple[Forest, np.ndarray]:
-        random, seen = np.random.default_rng([seed, stage, fold]), np.flatnonzero(trips.fold != fold)
-        seen = np.sort(random.permutation(seen)[:_MOST_FOR_A_STAGE])
-        forest = boost(
-            trips.features[seen],
-            _tamed((trips.residual - sums[fold])[seen], 1.5),
-            learning_rate=rate,
-            max_iter=_TREES_A_STAGE,
-            min_samples_leaf=40,
-            max_features=0.3,
-            l2_regularization=10.0,
-            random_state=random.integers(2**31),
-        )
-        return forest, sums[fold] + forest_sums(forest, trips.features)
-
-    def held_out_error_s(sums: np.ndarray) -> float:
-        predicted = sums[trips.fold, np.arange(len(trips.fold))]
-        return float(np.mean(trips.drive_s * np.abs(np.exp(predicted) - np.exp(trips.residual))))
-
-    stages = [[constant_forest(0.0)] * _FOLDS]
-    for stage in track(range(_MOST_STAGES), "Calibrating ETAs", _MOST_STAGES):
-        forests, grown = zip(*[grow(stage, fold) for fold in range(_FOLDS)], strict=True)
-        if held_out_error_s(np.array(grown)) >= held_out_error_s(sums):
-            break
-        stages.append(list(forests))
-        sums = np.array(grown)
-    return [join_forests(list(forests), 1.0) for forests in zip(*stages, strict=True)]
-
-
-def _fit_spread(trips: _Trips, seed: int) -> list[Forest]:
-    """A forest without each fold, for the log of the size of a trip's error."""
-    size = np.abs(_tamed(trips.residual, 3.0)) + 1e-3
-
-    def grow(fold: int) -> Forest:
-        seen = np.flatnonzero(trips.fold != fold)[:_MOST_FOR_A_STAGE]
-        leaf, rate = max(150, len(seen) // 200), 0.2 if len(seen) > 3000 else 0.04
-        settings = {"learning_rate": rate, "max_iter": 30, "min_samples_leaf": leaf, "max_features": 0.5}
-        return boost(trips.features[seen], size[seen], loss="gamma", random_state=seed, **settings)
-
-    return [grow(fold) for fold in range(_FOLDS)]
-
-
-def _held_out_sums(forests: list[Forest], features: np.ndarray, fold: np.ndarray) -> np.ndarray:
-    sums = np.empty(len(fold))
-    for each, forest in enumerate(forests):
-        sums[fold == each] = forest_sums(forest, features[fold == each])
-    return sums
+def _mae_s(duration_s: np.ndarray, error: np.ndarray) -> float:
+    return float(np.mean(duration_s * abs(np.exp(-error) - 1)))

@@ -10,7 +10,8 @@ from ...data.compiled import inlined
 
 _END_SQUARES_M = (60.0, 150.0, 400.0)
 _PAIR_SQUARES_M = (500.0, 900.0, 1600.0)
-FAMILIES = 2 * (len(_END_SQUARES_M) + 2) + len(_PAIR_SQUARES_M)
+END_FAMILIES = len(_END_SQUARES_M) + 2  # the origin's come first, then the target's, then those of the pair
+FAMILIES = 2 * END_FAMILIES + len(_PAIR_SQUARES_M)
 
 
 @inlined

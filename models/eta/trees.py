@@ -26,7 +26,7 @@ def constant_forest(value: float) -> Forest:
     return Forest(np.zeros(shape, np.uint8), np.zeros(shape, np.float32), np.full(shape, value, np.float32))
 
 
-def join_forests(forests: list[Forest], weight: float) -> Forest:
+def join_forests(forests: list[Forest], weight: float = 1.0) -> Forest:
     """A forest for the sum of these, times a weight."""
     feature, threshold, leaf = (np.concatenate(field) for field in zip(*forests, strict=True))
     return Forest(feature, threshold, leaf * np.float32(weight))

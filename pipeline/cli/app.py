@@ -23,6 +23,7 @@ for command in (
     training.train,
     training.info,
     routing.route,
+    routing.remaining,
     asking.predict,
     evaluating.evaluate,
     trips.match,

@@ -13,6 +13,7 @@ from ...data.progress import track
 from . import options as shared
 from .options import area_files, open_model, option, parse_point, read_options
 from .printing import distance, duration, moment, say, say_counts, say_json, say_table
+from .trip_options import FeatureValues, Heading, parse_features
 
 _LARGEST_PRINTED = 20  # columns of a matrix
 
@@ -32,7 +33,8 @@ def predict(
 ) -> None:
     """Add ETAs to a table of trips.
 
-    Rows have origin_lat, origin_lon, dest_lat, dest_lon and depart; or path and depart.
+    Rows have origin_lat, origin_lon, dest_lat, dest_lon and depart; or path and depart. They may have a
+    heading, and the model's features.
     """
     check_outputs([(out, TABLE)], [model_file, queries, *area_files(close_areas)])
     from ...data.tables.write import TableWriter
@@ -58,6 +60,7 @@ def departures(
     start: Annotated[str | None, option("--start", "TIME", "The first departure; now by default.")] = None,
     end: Annotated[str | None, option("--end", "TIME", "The last; three hours later by default.")] = None,
     every: Annotated[float, option("--every", "MINUTES", "Between departures.")] = 10,
+    features: FeatureValues = None,
     avoid: shared.Avoid = None,
     close_ways: shared.CloseWays = None,
     close_areas: shared.CloseAreas = None,
@@ -70,7 +73,14 @@ def departures(
     from ..queries.departures import as_records
 
     model = open_model(model_file, avoid, close_ways, close_areas)
-    table = model.departures(parse_point(origin), parse_point(dest), start=start, end=end, every_min=every)
+    table = model.departures(
+        parse_point(origin),
+        parse_point(dest),
+        start=start,
+        end=end,
+        every_min=every,
+        features=parse_features(features),
+    )
     if out:
         from ...data.tables.write import write_table
 
@@ -113,6 +123,10 @@ def matrix(
         list[str] | None, option("--to", "LAT,LON|FILE", "Likewise; the sources by default.")
     ] = None,
     depart: shared.Depart = None,
+    headings: Annotated[
+        str | None, option("--headings", "D,D,...", "Of moving vehicles, one for each source; blank at rest.")
+    ] = None,
+    features: FeatureValues = None,
     avoid: shared.Avoid = None,
     close_ways: shared.CloseWays = None,
     close_areas: shared.CloseAreas = None,
@@ -124,7 +138,12 @@ def matrix(
     check_outputs([(out, TABLE)], [model_file, *sources, *(targets or ()), *area_files(close_areas)])
     model = open_model(model_file, avoid, close_ways, close_areas)
     cells = model.matrix(
-        _read_points(sources), _read_points(targets) if targets else None, depart=depart, jobs=jobs
+        _read_points(sources),
+        _read_points(targets) if targets else None,
+        depart=depart,
+        headings=None if headings is None else [each.strip() or None for each in headings.split(",")],
+        features=parse_features(features),
+        jobs=jobs,
     )
     rows, columns = cells.eta_s.shape
     if out:
@@ -165,6 +184,8 @@ def isochrone(
     minutes: Annotated[str, option("--minutes", "M,M,...", "The time limits.")] = "5,10,15",
     depart: shared.Depart = None,
     arrive: shared.Arrive = None,
+    heading: Heading = None,
+    features: FeatureValues = None,
     avoid: shared.Avoid = None,
     close_ways: shared.CloseWays = None,
     close_areas: shared.CloseAreas = None,
@@ -181,8 +202,10 @@ def isochrone(
     except ValueError:
         raise InputError(f"Cannot read --minutes {minutes}. Write it like 5,10,15.") from None
     model = open_model(model_file, avoid, close_ways, close_areas)
-    when = {"depart": depart} if origin else {"arrive": arrive or "now"}
-    reached = model.isochrone(parse_point(origin or dest or ""), limits, **when)
+    point, arrive = parse_point(origin or dest or ""), None if origin else arrive or "now"
+    reached = model.isochrone(
+        point, limits, depart=depart, arrive=arrive, heading=heading, features=parse_features(features)
+    )
     if geojson:
         write_text(geojson, json.dumps(reached.to_geojson()))
     if picture:

@@ -10,6 +10,7 @@ import typer
 from . import options as shared
 from .options import option, read_options
 from .printing import say, say_json, say_reading, say_table
+from .trip_options import Since, Until
 
 if TYPE_CHECKING:
     from ..evaluation.result import Evaluation, ScoreTable
@@ -28,6 +29,8 @@ def evaluate(
         Path | None,
         option("--against", "OLD_MODEL", f"Exit with {WORSE_EXIT_CODE} if MODEL is worse than this."),
     ] = None,
+    since: Since = None,
+    until: Until = None,
     report: Annotated[
         Path | None, option("--report", "FILE.html", "Write a page of charts and maps.")
     ] = None,
@@ -52,6 +55,8 @@ def evaluate(
         trips,
         baseline_trips=baseline_trips or None,
         against=against,
+        since=since,
+        until=until,
         report=report,
         out=out,
         read_options=reading,

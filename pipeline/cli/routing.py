@@ -1,4 +1,4 @@
-"""The `route` command."""
+"""Commands that plan one route."""
 
 from __future__ import annotations
 
@@ -6,11 +6,14 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
+import typer
+
 from ...data.errors import InputError
 from ...data.files import ANY_FILE, PICTURE, check_outputs, write_text
 from . import options as shared
-from .options import area_files, open_model, option, parse_point
+from .options import area_files, open_model, option, parse_point, read_options
 from .printing import distance, duration, moment, say, say_json, say_table
+from .trip_options import FeatureValues, Heading, parse_features
 
 if TYPE_CHECKING:
     from ..engine.route import Route
@@ -27,6 +30,8 @@ def route(
     confidence: Annotated[
         float | None, option("--confidence", "P", "Probability of arriving in time.")
     ] = None,
+    heading: Heading = None,
+    features: FeatureValues = None,
     via: Annotated[
         list[str] | None, option("--via", "LAT,LON[,MINUTES]", "Stop here, and wait so long. Repeatable.")
     ] = None,
@@ -50,7 +55,12 @@ def route(
     )
     ends, stops = (parse_point(origin), parse_point(dest)), [_parse_stop(text) for text in via or ()]
     model = open_model(model_file, avoid, close_ways, close_areas)
-    trip = {"via": stops, "prefer": "shortest" if shortest else "fastest"}
+    trip = {
+        "heading": heading,
+        "features": parse_features(features),
+        "via": stops,
+        "prefer": "shortest" if shortest else "fastest",
+    }
     best = model.route(
         *ends, depart=depart, arrive=arrive, confidence=confidence, algorithm=algorithm, **trip
     )
@@ -75,6 +85,31 @@ def route(
             (_SEARCHES[name], f"{settled[name]:,}", f"{each.drive_s:.3f}") for name, each in searches.items()
         ]
         say_table([("Search", "States settled", "drive_s"), *rows], "<>>")
+
+
+def remaining(
+    model_file: shared.ModelFile,
+    fixes: Annotated[Path, typer.Argument(metavar="FIXES", help="A table of one vehicle's last GPS fixes.")],
+    dest: shared.To,
+    features: FeatureValues = None,
+    columns: shared.Columns = None,
+    date_order: shared.DateOrder = None,
+    timezone: shared.Timezone = None,
+    avoid: shared.Avoid = None,
+    close_ways: shared.CloseWays = None,
+    close_areas: shared.CloseAreas = None,
+    as_json: shared.AsJson = False,
+) -> None:
+    """Plan the rest of a trip, from a vehicle's last fixes."""
+    model, reading = (
+        open_model(model_file, avoid, close_ways, close_areas),
+        read_options(columns, date_order, timezone),
+    )
+    rest = model.remaining(fixes, parse_point(dest), features=parse_features(features), read_options=reading)
+    if as_json:
+        say_json(rest.to_dict())
+    else:
+        _say_route(rest, None)
 
 
 def _parse_stop(text: str) -> tuple[float, float, float]:
@@ -103,6 +138,11 @@ def _write_files(routes: list[Route], geojson: Path | None, gpx: Path | None, pi
 def _say_route(route: Route, confidence: float | None) -> None:
     low, high = duration(route.eta_low_s), duration(route.eta_high_s)
     say(f"ETA       {duration(route.eta_s)} (80% of trips: {low} to {high})")
+    if round(route.start_s) or round(route.end_s):
+        say(
+            f"          of which {duration(route.start_s)} at the start and {duration(route.end_s)} "
+            "at the end"
+        )
     say(f"Depart    {moment(route.depart)}")
     say(f"Arrive    {moment(route.arrive)}")
     if confidence:

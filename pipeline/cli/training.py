@@ -8,6 +8,7 @@ from ...data.files import ANY_FILE, TABLE, check_outputs
 from . import options as shared
 from .options import open_model, option, read_options
 from .printing import say, say_json, say_reading
+from .trip_options import Since, Until
 
 
 def train(
@@ -17,6 +18,11 @@ def train(
     place: Annotated[
         str | None, option("--place", "NAME", "Download the roads of this place instead.")
     ] = None,
+    features: Annotated[
+        list[str] | None, option("--feature", "NAME", "A column of yours that shapes the ETA. Repeatable.")
+    ] = None,
+    since: Since = None,
+    until: Until = None,
     columns: shared.Columns = None,
     date_order: shared.DateOrder = None,
     timezone: shared.Timezone = None,
@@ -46,6 +52,9 @@ def train(
     model = train(
         cast(Path, map_file),
         trips,
+        features=features or (),
+        since=since,
+        until=until,
         seed=seed,
         read_options=reading,
         rejects=rejects,
@@ -87,6 +96,7 @@ def _say_model(path: Path, facts: dict[str, Any], as_json: bool) -> None:
         f"{covered['driven_ten_times']:.0%} by ten trips or more; "
         f"{covered['main_roads_driven']:.0%} of main roads"
     )
+    _say_what_is_known(facts)
     if fifo["repaired_edges"]:
         say(
             f"FIFO      {fifo['repaired_edges']:,} edges repaired, by up to {fifo['largest_repair_s']:.0f} s "
@@ -94,3 +104,22 @@ def _say_model(path: Path, facts: dict[str, Any], as_json: bool) -> None:
         )
     else:
         say("FIFO      no cost needed repair")
+
+
+def _say_what_is_known(facts: dict[str, Any]) -> None:
+    if checked := facts.get("held_out"):
+        say(
+            f"Held out  MAE {checked['mae_s']:.1f} s on {checked['trips']:,} trips, against "
+            f"{checked['scaled_limits_mae_s']:.1f} s by scaled speed limits; "
+            f"the 80% interval covers {checked['coverage']:.0%}"
+        )
+    elif "held_out" in facts:
+        say("Held out  too few trips to check the ETAs")
+    if facts["hours_without_trips"] is not None:
+        unseen = "; ".join(facts["hours_without_trips"])
+        say(f"Hours     no trips on {unseen}" if unseen else "Hours     every hour of the week has trips")
+    for name, effects in facts["features"].items():
+        shown = [f"{value} {factor - 1:+.0%}" for value, factor in list(effects.items())[:10]]
+        say(f"Feature   {name}: {', '.join(shown)}{', ...' * (len(effects) > 10)}")
+    if facts["retraining_adds"]:
+        say(f"Retrain   to add {'; '.join(facts['retraining_adds'])}")

@@ -11,11 +11,13 @@ from ...data.clock import Instant
 from ...data.compiled import bind, lean_kernel
 from ...data.network import NO_EDGE, Shapes
 from ...data.snap import MAX_OFFSET_M, POSITION, Grid, Position, nearest, store
-from ...models.eta.predict import SCRATCH_SIZE, Calibration, estimate, quantile_s
+from ...models.eta.features import ROW_SIZE, Viewpoint, describe
+from ...models.eta.predict import ESTIMATE, Adjustment, Calibration, estimate, quantile_s
 from ...routing.costs.travel import Costs
 from ...routing.paths import Paths
 from ...routing.router import Router
 from ...routing.search.goals import Goals
+from ...routing.search.labels import new_labels
 from ...routing.search.loop import (
     READY,
     SETTLED,
@@ -44,7 +46,10 @@ class RouteLeg(NamedTuple):
     end: float  # the fraction at which the last edge is left
     drive_s: float
     distance_m: float
+    closed_s: float  # the part of the cost that is spent waiting for closures to end
     eta_s: float
+    start_s: float  # the parts of the ETA that are spent at the two ends
+    end_s: float
     eta_low_s: float
     eta_high_s: float
     spread: float  # of the ETA's error, as the calibration measures it
@@ -59,7 +64,7 @@ class RouteLeg(NamedTuple):
         return self.path().shares()
 
     def timed_like(self, fastest: RouteLeg) -> RouteLeg:
-        """This leg with the calibration of another between the same ends, so that ETAs rank as costs do."""
+        """This leg with the calibration of another between the same ends, for trees that read routes."""
         slower = self.drive_s / fastest.drive_s if fastest.drive_s else 1.0
         return self._replace(
             eta_s=fastest.eta_s * slower,
@@ -73,58 +78,61 @@ class RouteLeg(NamedTuple):
 _FIGURES = np.dtype([(name, "i8" if name == "settled" else "f8") for name in RouteLeg._fields[4:]])
 
 
-class _Timing(NamedTuple):
+class Timing(NamedTuple):
     """What places a trip's ends and times its path."""
 
     grid: Grid
     shapes: Shapes
     usable: np.ndarray
+    usually_usable: np.ndarray  # on which the calibration sees the ends; empty if that is `usable`
     corners: Corners
     costs: Costs
+    viewpoint: Viewpoint
     calibration: Calibration
 
 
 class _Buffers(NamedTuple):
-    ends: np.ndarray  # POSITION, two
+    ends: np.ndarray  # POSITION: the two of the route, and the two that the calibration sees
     summary: np.ndarray  # SUMMARY, one
+    estimate: np.ndarray  # ESTIMATE, one
     figures: np.ndarray  # _FIGURES, one
     exit_s: np.ndarray
-    scratch: np.ndarray
+    row: np.ndarray
+    labels: np.ndarray
 
 
 class LegPlanner:
-    """One thread's way to plan legs by the costs of `chooser`, and to time them by those of `router`."""
+    """One thread's way to plan legs by the costs of `chooser`, and to time them."""
 
-    def __init__(
-        self, router: Router, chooser: Router, algorithm: str, usable: np.ndarray, calibration: Calibration
-    ) -> None:
-        graph, (work, goals) = router.graph, router.workspace()
+    def __init__(self, chooser: Router, algorithm: str, timing: Timing) -> None:
+        graph, (work, goals) = chooser.graph, chooser.workspace()
         self._heuristics, self._path = chooser.heuristics, work.path
         self._buffers = _Buffers(
-            np.empty(2, POSITION),
-            np.empty(1, SUMMARY),
-            np.zeros(1, _FIGURES),
-            np.empty(len(work.path)),
-            np.empty(SCRATCH_SIZE),
+            ends=np.zeros(4, POSITION),
+            summary=np.empty(1, SUMMARY),
+            estimate=np.empty(1, ESTIMATE),
+            figures=np.zeros(1, _FIGURES),
+            exit_s=np.empty(len(work.path)),
+            row=np.zeros(ROW_SIZE),
+            labels=new_labels(timing.viewpoint.survey.metric, 2),
         )
-        timing = _Timing(graph.grid, graph.network.shapes, usable, graph.corners, router.costs, calibration)
         searching = graph.for_search, chooser.costs, chooser.heuristics[algorithm], work, goals
         self._plan: Any = partial(_plan, *searching, timing, self._buffers)
 
     def for_many_legs(self) -> Self:
         """Spend a millisecond now, to save some microseconds on each leg."""
-        self._plan = bind(self._plan, floats=6)
+        self._plan = bind(self._plan, floats=10)
         return self
 
     def plan(self, request: Request) -> RouteLeg:
         """A leg has no edges where an end is off the map, or no route joins the two."""
         while True:
-            wanted, begin = self._plan(*request[:4], *request.depart)
+            wanted, begin = self._plan(*request[:4], request.heading, *request.depart, *request.adjustment)
             if wanted == READY:
                 break
             self._heuristics.prepare(wanted)
         buffers, edges = self._buffers, self._path[begin:].copy()
-        origin, target = map(Position._make, buffers.ends.tolist())
+        origin, target = Position._make(buffers.ends.item(0)), Position._make(buffers.ends.item(1))
         return RouteLeg._make(
             (origin, target, edges, buffers.exit_s[: len(edges)].copy(), *buffers.figures.item())
         )
@@ -137,42 +145,46 @@ def _plan(
     heuristic: Heuristic,
     work: Workspace,
     goals: Goals,
-    timing: _Timing,
+    timing: Timing,
     buffers: _Buffers,
     origin_lat: float,
     origin_lon: float,
     target_lat: float,
     target_lon: float,
+    heading: float,
     week_s: float,
     utc_s: float,
+    log_factor: float,
+    log_spread: float,
+    variance: float,
 ) -> tuple[int, int]:
     """Fill in the buffers. Returns as `find_route`, and where the path begins in `work.path`."""
     edges, ends, depart = graph.edges, buffers.ends, Instant(week_s, utc_s)
-    for i, (lat, lon) in enumerate(((origin_lat, origin_lon), (target_lat, target_lon))):
-        store(ends[i], nearest(timing.grid, edges, timing.shapes, timing.usable, lat, lon, MAX_OFFSET_M))
+    seen = 2 if len(timing.usually_usable) else 0  # where the calibration's two ends are
+    for i in range(2 + seen):
+        lat, lon, way = (target_lat, target_lon, np.nan) if i % 2 else (origin_lat, origin_lon, heading)
+        usable = timing.usable if i < 2 else timing.usually_usable
+        store(ends[i], nearest(timing.grid, edges, timing.shapes, usable, lat, lon, way, MAX_OFFSET_M))
     if ends[0]["edge"] == NO_EDGE or ends[1]["edge"] == NO_EDGE:
         return READY, len(work.path)
-    wanted = find_route(graph, search_costs, heuristic, work, goals, ends[0], ends[1:], depart)
+    wanted = find_route(graph, search_costs, heuristic, work, goals, ends[0], ends[1:2], depart)
     if wanted != READY or goals.arrivals[0]["seconds"] == np.inf:
         return wanted, len(work.path)
 
     begin = trace_path(graph.turns, work, goals.arrivals[0])
-    path, leg, summary, calibration = (
-        work.path[begin:],
-        buffers.figures[0],
-        buffers.summary[0],
-        timing.calibration,
-    )
-    leg["start"], leg["end"] = start_fraction(edges, ends[0], path[0]), goals.arrivals[0]["fraction"]
-    drive(
-        summary, buffers.exit_s, edges, timing.corners, timing.costs, path, leg["start"], leg["end"], depart
-    )
-    leg["drive_s"], leg["distance_m"], leg["settled"] = (
-        summary["drive_s"],
-        summary["distance_m"],
-        work.counts[SETTLED],
-    )
-    leg["eta_s"], leg["spread"] = estimate(calibration, buffers.scratch, summary, ends[0], ends[1], depart)
+    path, leg, summary, found = work.path[begin:], buffers.figures[0], buffers.summary[0], buffers.estimate[0]
+    start, end = start_fraction(edges, ends[0], path[0]), goals.arrivals[0]["fraction"]
+    drive(summary, buffers.exit_s, edges, timing.corners, timing.costs, path, start, end, depart)
+    leg["start"], leg["end"], leg["settled"] = start, end, work.counts[SETTLED]
+    leg["drive_s"], leg["distance_m"] = summary["drive_s"], summary["distance_m"]
+    leg["closed_s"] = summary["closed_s"]
+
+    view, calibration = timing.viewpoint, timing.calibration
+    adjustment = Adjustment(log_factor, log_spread, variance)
+    describe(buffers.row, buffers.labels, view, summary, ends[seen], ends[seen + 1])
+    estimate(found, calibration, view.survey.hour_variance, buffers.row, summary, depart, adjustment)
+    leg["eta_s"], leg["spread"] = found["eta_s"], found["spread"]
+    leg["start_s"], leg["end_s"] = found["start_s"], found["end_s"]
     leg["eta_low_s"] = quantile_s(calibration.quantiles, leg["eta_s"], leg["spread"], INTERVAL[0])
     leg["eta_high_s"] = quantile_s(calibration.quantiles, leg["eta_s"], leg["spread"], INTERVAL[1])
     return READY, begin

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ...data.clock import DAY_S, Instant
 from ...data.errors import InputError
 from ...data.geometry import Point
+from ...models.eta.predict import Adjustment
 
 
 class Request(NamedTuple):
@@ -17,9 +20,18 @@ class Request(NamedTuple):
     dest_lat: Any
     dest_lon: Any
     depart: Instant
+    heading: Any = np.nan  # of a vehicle under way, in compass degrees
+    adjustment: Adjustment = Adjustment()  # what the user's features do
 
     def take(self, chosen: Any) -> Request:
-        return Request._make((*(column[chosen] for column in self[:4]), self.depart.take(chosen)))
+        return _taken(self, chosen)
+
+
+def _taken(value: Any, chosen: Any) -> Any:
+    """Some elements of an array or of each in a tuple. A number stands for all."""
+    if isinstance(value, tuple):
+        return type(value)(*(_taken(each, chosen) for each in value))
+    return value[chosen] if np.ndim(value) else value
 
 
 class Stop(NamedTuple):
@@ -36,6 +48,22 @@ def as_point(point: Any) -> Point:
         return float(lat), float(lon)
     except (TypeError, ValueError):
         raise InputError(f"{point!r} is not a point. Give a pair of numbers, (lat, lon).") from None
+
+
+def as_heading(heading: Any) -> float:
+    """NaN for a vehicle at rest."""
+    try:
+        degrees = np.nan if heading is None else float(heading)
+    except (TypeError, ValueError):
+        degrees = np.inf
+    if not is_heading(degrees):
+        raise InputError(f"The heading {heading!r} is not a compass direction. Give degrees, from 0 to 360.")
+    return degrees
+
+
+def is_heading(degrees: Any) -> Any:
+    """Of a number or an array. Receivers report -1 or 511 for a direction that they do not know."""
+    return (degrees != degrees) | ((degrees >= -180) & (degrees <= 360) & (degrees != -1))
 
 
 def as_stop(stop: Any) -> Stop:

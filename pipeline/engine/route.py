@@ -12,10 +12,11 @@ import numpy as np
 
 from ...data.geometry import Point, haversine_m
 from ...data.network import UNKNOWN_NODE
-from ...models.eta.predict import check_probability, quantile_s
+from ...models.eta.predict import PROBABILITIES, check_probability, check_seconds, quantile_s
 from ...routing.graph import RoadGraph
 from ...routing.lines import line_of
 from .leg import RouteLeg
+from .request import Request
 from .steps import Step, steps_of
 
 Line = tuple[np.ndarray, np.ndarray, np.ndarray]  # latitudes, longitudes and OSM ids
@@ -33,14 +34,25 @@ class Route:
     depart: datetime
     arrive: datetime
     legs: list[RouteLeg] = field(repr=False)
+    request: Request = field(repr=False)
     prefer: str = field(repr=False)
     graph: RoadGraph = field(repr=False)
-    quantiles: np.ndarray = field(repr=False)  # of the calibration
+    quantiles: list[np.ndarray] = field(repr=False)  # of each leg's calibration
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle leaves the map behind, and holds what the route would read from it."""
         read = {name: getattr(self, name) for name in ("leg_lines", "leg_steps", "passing_s", "main_street")}
         return vars(self) | read | {"graph": None}
+
+    @property
+    def start_s(self) -> float:
+        """The part of `eta_s` that is spent before moving off. A vehicle under way has none."""
+        return self.legs[0].start_s
+
+    @property
+    def end_s(self) -> float:
+        """The part of `eta_s` that is spent at the destination."""
+        return self.legs[-1].end_s
 
     @cached_property
     def coordinates(self) -> list[Point]:
@@ -96,11 +108,18 @@ class Route:
     def within_s(self, probability: float) -> float:
         """The time within which the trip ends with this probability, from 0.01 to 0.99."""
         check_probability(probability)
+        return self._quantile_s(probability)
+
+    def probability_within(self, seconds: float) -> float:
+        """The probability that the trip ends within so many seconds."""
+        check_seconds(seconds)
+        limits_s = [self._quantile_s(each) for each in PROBABILITIES.tolist()]
+        return 1.0 if seconds >= limits_s[-1] else float(np.interp(seconds, limits_s, PROBABILITIES))
+
+    def _quantile_s(self, probability: float) -> float:
+        legs = zip(self.legs, self.quantiles, strict=True)
         return float(
-            sum(
-                quantile_s(self.quantiles, leg.eta_s, leg.spread, probability) + leg.wait_s
-                for leg in self.legs
-            )
+            sum(quantile_s(each, leg.eta_s, leg.spread, probability) + leg.wait_s for leg, each in legs)
         )
 
     def figures(self) -> dict[str, Any]:
@@ -109,6 +128,8 @@ class Route:
             "eta_s": self.eta_s,
             "eta_low_s": self.eta_low_s,
             "eta_high_s": self.eta_high_s,
+            "start_s": self.start_s,
+            "end_s": self.end_s,
             "drive_s": self.drive_s,
             "distance_m": self.distance_m,
             "depart": self.depart.isoformat(),

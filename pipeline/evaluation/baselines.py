@@ -1,6 +1,6 @@
 """Fitting the baselines on a fleet's trips, chosen by the rule that chooses the scored trips."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,6 @@ from ...data.errors import TripsError
 from ...data.progress import track
 from ...data.trips.chunks import select
 from ...data.trips.kinds import Records, Traces
-from ...data.trips.options import ReadOptions
 from ...data.trips.reader import TripReader
 from ...models.baselines import BASELINES, Baseline
 from ..model import Model
@@ -29,9 +28,7 @@ class Baselines(NamedTuple):
     period_s: tuple[float, float]
 
 
-def fit_baselines(
-    model: Model, trips: Any, *, read_options: ReadOptions | None = None, jobs: int = -1
-) -> Baselines:
+def fit_baselines(model: Model, reader: TripReader, jobs: int) -> Baselines:
     """Fit on these trips, or on a seeded sample of MAX_TRIPS. Of the model, only the map is used."""
     planned, driven = Sample(MAX_TRIPS), Sample(MAX_TRIPS)
 
@@ -43,7 +40,7 @@ def fit_baselines(
         )
         return predictions.planned_features().join(known), predictions.driven_features().join(known)
 
-    for chunk in track(TripReader(trips, model.network, read_options), "Routing the baselines' trips"):
+    for chunk in track(reader, "Routing the baselines' trips"):
         wanted = select(chunk, trip_hashes(ends_of(chunk)) <= planned.highest_hash)  # pyright: ignore[reportArgumentType]
         for planned_rows, driven_rows in in_batches(describe, wanted, jobs):
             planned.add(planned_rows)

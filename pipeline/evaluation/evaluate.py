@@ -3,8 +3,10 @@
 import logging
 import os
 from contextlib import nullcontext
+from functools import partial
 from typing import Any
 
+from ...data.clock import Moment
 from ...data.errors import InputError, TripsError
 from ...data.files import REPORT, TABLE, StrPath, check_outputs
 from ...data.progress import track
@@ -29,6 +31,8 @@ def evaluate(
     *,
     baseline_trips: Sources | None = None,
     against: Model | StrPath | None = None,
+    since: Moment = None,
+    until: Moment = None,
     report: StrPath | None = None,
     out: StrPath | None = None,
     read_options: ReadOptions | None = None,
@@ -42,6 +46,9 @@ def evaluate(
         trips: Later trips, in any form that `train` takes.
         baseline_trips: Trips on which to fit direct ETA models to compare with; usually the model's own.
         against: An older model, on which `Evaluation.gate` gives a verdict.
+        since: Score only the trips that leave at this time or later. The baselines then learn from earlier
+            ones.
+        until: Score only those that leave before this time.
         report: An HTML page to write.
         out: A table to write, with a row for each scored trip.
         read_options: What the trips' tables do not say themselves.
@@ -50,7 +57,9 @@ def evaluate(
     """
     check_outputs([(report, REPORT), (out, TABLE), (rejects, TABLE)], [model, trips, baseline_trips, against])
     model, old = _as_model(model), None if against is None else _as_model(against)
-    reader, page = TripReader(trips, model.network, read_options), None
+    features = [each.name for one in (model, old) if one for each in one.engine.calibrations.covariates]
+    read = partial(TripReader, trips, options=read_options, since=since, until=until, features=features)
+    reader, page = read(model.network), None
     if report:
         from .report.page import Report
 
@@ -58,7 +67,9 @@ def evaluate(
     with TableWriter(out) if out else nullcontext() as writer:
         baselines = None
         if baseline_trips is not None:
-            baselines = fit_baselines(model, baseline_trips, read_options=read_options, jobs=jobs)
+            baselines = fit_baselines(
+                model, TripReader(baseline_trips, model.network, read_options, until=since), jobs
+            )
         methods = Methods(model, baselines, old)
         metrics, answered_by_old = Metrics(methods), 0
         for batch in track(scored_batches(methods, reader, jobs), "Scoring trips"):
@@ -74,7 +85,7 @@ def evaluate(
             raise _nothing_to_score(reader.summary)
 
     if old and old.network.bounds != model.network.bounds:  # the reader kept only trips on the new map
-        answered_by_old = _count_answers(old, TripReader(trips, old.network, read_options), jobs)
+        answered_by_old = _count_answers(old, read(old.network), jobs)
     evaluation = metrics.evaluation(
         reader.summary, judge(metrics.planned(), answered_by_old) if old else None
     )

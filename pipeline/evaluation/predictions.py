@@ -1,6 +1,6 @@
 """Putting real trips to a model: what it would have planned, and what it says of the path that was driven."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import TypeVar
 
@@ -13,7 +13,7 @@ from ...data.trips.kinds import Records, Traces
 from ...models.baselines import baseline_features
 from ...models.eta.plannable import why_unplannable
 from ...routing.paths import Paths, empty_paths
-from ..engine.batches import FIGURES, plan_trips, time_given, time_planned
+from ..engine.batches import FIGURES, plan_trips, read_extras, time_given, time_planned
 from ..engine.engine import Engine
 from ..engine.request import Request
 from ..training.observing import NO_ROUTE
@@ -27,14 +27,21 @@ _RECORDS_A_TASK, _TRACES_A_TASK = 6250, 1000
 class Predictions:
     """One model on one batch of trips. `reason` is of every trip; all else is of those that can be scored."""
 
-    def __init__(self, engine: Engine, trips: Records | Traces) -> None:
+    def __init__(
+        self, engine: Engine, trips: Records | Traces, extras: Mapping[str, np.ndarray] | None = None
+    ) -> None:
         ends = ends_of(trips)
+        heading, adjustment, problem = read_extras(engine, extras or {}, len(ends.row))
         depart = engine.clock.instants(ends.depart_s)
         planned = plan_trips(
-            engine, Request(ends.origin_lat, ends.origin_lon, ends.dest_lat, ends.dest_lon, depart)
+            engine,
+            Request(
+                ends.origin_lat, ends.origin_lon, ends.dest_lat, ends.dest_lon, depart, heading, adjustment
+            ),
         )
         self.reason = why_unplannable(planned.origins, planned.targets, ends.duration_s)
         self.reason[(self.reason == "") & ~planned.paths.found] = NO_ROUTE
+        self.reason = np.where(self.reason == "", problem, self.reason)
         self.scored = np.flatnonzero(self.reason == "")
         self.ends, self.planned = select(ends, self.scored), planned.take(self.scored)
         self._engine, self._trips = engine, trips
@@ -47,28 +54,26 @@ class Predictions:
         return place(self._engine.graph, select(self._trips, self.scored)).trips.driven
 
     def planned_figures(self) -> dict[str, np.ndarray]:
-        return dict(zip(FIGURES, time_planned(self._engine, self.planned), strict=True))
+        timed = time_planned(self._engine, self.planned)
+        return {name: timed[name] for name in FIGURES}
 
     def driven_figures(self) -> dict[str, np.ndarray]:
         """NaN where there is no driven path, or the model has closed a road of it."""
-        found, figures = self.driven.found, np.full((len(FIGURES), len(self.scored)), np.nan)
-        if found.any():
-            figures[:, found] = time_given(
-                self._engine, self.driven.take(found), self.planned.depart.take(found)
-            )
-        return dict(zip(FIGURES, figures, strict=True))
+        request = self.planned.request
+        timed = time_given(self._engine, self.driven, request.depart, request.adjustment)
+        return {name: timed[name] for name in FIGURES}
 
     def planned_features(self) -> pd.DataFrame:
         """What the baselines see: the route of a stock engine, which knows only speed limits."""
-        origins, targets, depart, _ = self.planned
-        return self._features(self._engine.chooser("speed-limits").plan(origins, targets, depart))
+        request, origins, targets, _ = self.planned
+        return self._features(self._engine.chooser("speed-limits").plan(origins, targets, request.depart))
 
     def driven_features(self) -> pd.DataFrame:
         return self._features(self.driven)
 
     def _features(self, paths: Paths) -> pd.DataFrame:
-        summaries = self._engine.chooser("speed-limits").drive(paths, self.planned.depart)[0]
-        return baseline_features(self.ends, self.planned.depart.week_s, summaries).loc[paths.found]
+        summaries = self._engine.chooser("speed-limits").drive(paths, self.planned.request.depart)[0]
+        return baseline_features(self.ends, self.planned.request.depart.week_s, summaries).loc[paths.found]
 
 
 def ends_of(trips: Records | Traces) -> Records:

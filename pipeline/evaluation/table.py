@@ -42,7 +42,8 @@ def scored_batches(methods: Methods, reader: TripReader, jobs: int) -> Iterator[
         if not len(chunk.row):
             continue
         rows, reasons, answered = zip(
-            *in_batches(lambda trips: _score(methods, trips), chunk, jobs), strict=True
+            *in_batches(lambda trips: _score(methods, trips, reader.extras(trips.row)), chunk, jobs),
+            strict=True,
         )
         reason = np.concatenate(reasons)
         for text in pd.unique(reason[reason != ""]):
@@ -50,9 +51,9 @@ def scored_batches(methods: Methods, reader: TripReader, jobs: int) -> Iterator[
         yield ScoredTrips(pd.concat(rows, ignore_index=True), reason, sum(answered))
 
 
-def _score(methods: Methods, trips: Records | Traces) -> ScoredTrips:
+def _score(methods: Methods, trips: Records | Traces, extras: dict[str, np.ndarray]) -> ScoredTrips:
     model, baselines, against = methods
-    predictions = Predictions(model.engine, trips)
+    predictions = Predictions(model.engine, trips, extras)
     ends, count = predictions.ends, len(predictions.scored)
     depart = pd.to_datetime(np.rint(ends.depart_s * 1000).astype(np.int64), unit="ms", utc=True)
     columns = {"trip_id": pd.array(ends.trip_id, "string"), "depart": depart.tz_convert(model.network.zone)}
@@ -64,7 +65,7 @@ def _score(methods: Methods, trips: Records | Traces) -> ScoredTrips:
     )
     answered = 0
     if against:
-        other, eta_s = Predictions(against.engine, trips), np.full(len(trips.row), np.nan)
+        other, eta_s = Predictions(against.engine, trips, extras), np.full(len(trips.row), np.nan)
         eta_s[other.scored], answered = other.planned_figures()["eta_s"], len(other.scored)
         planned["against_s"] = eta_s[predictions.scored]
 

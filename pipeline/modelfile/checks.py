@@ -10,11 +10,12 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from ...data.network import ROAD_CLASSES
+from ...models.eta.covariates import Covariate
 from ...models.eta.predict import Calibration, is_sound
 from ...routing.costs.overlay import RULE, STEP
 from ...routing.costs.profiles import KNOTS
 from ...routing.search.bounds import MAX_REGIMES, WINDOW_HOURS
-from ...routing.search.hierarchy import ROOT
+from ...routing.search.hierarchy import FAR_MS, ROOT
 from ...routing.turns import TURN_CLASSES
 
 _ANY = None
@@ -43,6 +44,10 @@ def first_fault(
         return "its edges are out of order"
     if not _is_overlay(arrays["overlay.rules"], arrays["overlay.steps"]):
         return "its overlay is malformed"
+    if not all(map(_is_covariate, header["covariates"])):
+        return "its features are malformed"
+    if len(arrays["survey.trips"]) and not _is_metric(arrays):
+        return "its typical times do not fit its roads"
     if not _is_hierarchy(arrays):
         return "its hierarchy does not fit its roads"
     return "" if all(map(is_sound, calibrations)) else "its calibration is malformed"
@@ -58,6 +63,8 @@ def _expected(arrays: dict[str, np.ndarray], names: int) -> dict[str, Expected]:
     )
     rows, columns = arrays["grid.frame"][4:].clip(1, 2**31).astype(int)
     a_junction, an_edge, a_cost = (0, junctions - 1), (0, edges - 1), (0, _LARGE)
+    surveyed, ranked = (edges, junctions) if len(arrays["survey.trips"]) else (0, 0)
+    weighed = len(arrays["survey.metric.links"])
     return {
         "junctions.osm_id": ("i8", (junctions,), _ANY),
         "junctions.lat": ("f8", (junctions,), (-90, 90)),
@@ -107,6 +114,15 @@ def _expected(arrays: dict[str, np.ndarray], names: int) -> dict[str, Expected]:
         "overlay.first": ("i4", (edges + 1,), (0, len(arrays["overlay.rules"]))),
         "bounds.tempo": ("f8", (KNOTS,), (0, 1)),
         "bounds.regime": ("i8", (len(WINDOW_HOURS), KNOTS), (0, MAX_REGIMES)),
+        "survey.metric.seconds": ("f4", (surveyed,), a_cost),
+        "survey.metric.rank": ("i4", (ranked,), _ANY),
+        "survey.metric.parent": ("i4", (ranked,), _ANY),
+        "survey.metric.depth": ("i4", (ranked,), a_junction),
+        "survey.metric.first": ("i4", (2, ranked + 1), (0, weighed)),
+        "survey.metric.links": ("i4", (weighed, 2), (0, FAR_MS)),
+        "survey.trips": ("f4", (surveyed,), a_cost),
+        "survey.road_variance": ("f4", (surveyed,), a_cost),
+        "survey.hour_variance": ("f8", (KNOTS,), a_cost),
         "trips_by_edge": ("i4", (edges,), _ANY),
     }
 
@@ -118,6 +134,29 @@ def _is_overlay(rules: np.ndarray, steps: np.ndarray) -> bool:
     keeps_costs = (rules["scale"] >= 0) & (rules["scale"] < _LARGE) & (rules["fixed_s"] >= 0)
     is_weight = (steps["weight"] >= 0) & (steps["weight"] <= 1) & (steps["from_s"] < _LARGE)
     return bool((has_steps & keeps_costs).all() and is_weight.all())
+
+
+def _is_covariate(fields: dict[str, Any]) -> bool:
+    covariate = Covariate(**fields)
+    effects = np.array([covariate.log_factor, covariate.log_spread], float)
+    has_levels = set(map(type, covariate.levels)) in ({str}, {float}) and effects.shape == (
+        2,
+        len(covariate.levels),
+    )
+    return has_levels and bool(np.isfinite(effects).all()) and covariate.variance >= 0
+
+
+def _is_metric(arrays: dict[str, np.ndarray]) -> bool:
+    """It has the hierarchy's own tree, and no link leads deeper than any rank lies."""
+    depth, parent = arrays["survey.metric.depth"], arrays["hierarchy.parent"]
+    return (
+        all(
+            np.array_equal(arrays[f"survey.metric.{name}"], arrays[f"hierarchy.{name}"])
+            for name in ("rank", "parent")
+        )
+        and np.array_equal(depth, np.where(parent == ROOT, 0, depth[parent] + 1))
+        and arrays["survey.metric.links"][:, 0].max(initial=0) <= depth.max()
+    )
 
 
 def _is_hierarchy(arrays: dict[str, np.ndarray]) -> bool:

@@ -8,7 +8,9 @@ from ...data.arrays import assemble, flatten
 from ...data.files import StrPath
 from ...data.network import Bans, Edges, Junctions, RoadNetwork, Shapes
 from ...data.snap import Grid
-from ...models.eta.features import FEATURES
+from ...models.eta.calibrations import Calibrations
+from ...models.eta.covariates import Covariate
+from ...models.eta.features import FEATURES, Survey
 from ...models.eta.predict import Calibration
 from ...routing.costs.overlay import Overlay
 from ...routing.costs.profiles import Profiles
@@ -23,6 +25,7 @@ from .container import Arrays, Metadata, damaged, read_container
 from .migrations import migrate
 
 _OF_NETWORK = ("junctions", "edges", "shapes", "bans")
+_OF_CALIBRATIONS = ("survey", "planned", "underway", "driven")
 _IN_HEADER = ("zone", "has_osm_nodes", "names")
 _OF_GRAPH = ("grid", "corners", "turns", "connected", "hierarchy")
 
@@ -42,7 +45,9 @@ class Contents(NamedTuple):
     costs: Profiles
     overlay: Overlay
     bounds: Bounds
+    survey: Survey
     planned: Calibration
+    underway: Calibration  # left out of the file where it is `planned`
     driven: Calibration
     trips_by_edge: np.ndarray
 
@@ -57,28 +62,44 @@ class Parts(NamedTuple):
 
 def take_apart(engine: Engine, trips_by_edge: np.ndarray, facts: dict[str, Any]) -> tuple[Metadata, Arrays]:
     network, graph, router = engine.network, engine.graph, engine.router
+    calibrations = engine.calibrations
     contents = Contents(
         **{name: getattr(network, name) for name in _OF_NETWORK},
         **{name: getattr(graph, name) for name in _OF_GRAPH},
         costs=router.costs.usual,
         overlay=router.costs.overlay,
         bounds=router.bounds,
-        planned=engine.planned,
-        driven=engine.driven,
+        **{name: getattr(calibrations, name) for name in _OF_CALIBRATIONS},
         trips_by_edge=trips_by_edge.astype(np.int32),
     )
-    header = {"facts": facts, "features": FEATURES} | {name: getattr(network, name) for name in _IN_HEADER}
-    return header, flatten(contents)
+    header = {
+        "facts": facts,
+        "features": FEATURES,
+        "covariates": [each._asdict() for each in calibrations.covariates],
+    } | {name: getattr(network, name) for name in _IN_HEADER}
+    skipped = ("underway.",) if calibrations.underway is calibrations.planned else ()
+    return header, {name: array for name, array in flatten(contents).items() if not name.startswith(skipped)}
+
+
+def _assemble(arrays: Arrays) -> Contents:
+    if "underway.terms" in arrays:
+        return assemble(Contents, arrays)
+    read = assemble(Contents, arrays | flatten(assemble(Calibration, arrays, "planned."), "underway."))
+    return read._replace(underway=read.planned)
 
 
 def put_together(header: Metadata, arrays: Arrays) -> Parts:
-    read: Contents = assemble(Contents, arrays)
+    read = _assemble(arrays)
     network = RoadNetwork(
         **{name: getattr(read, name) for name in _OF_NETWORK}, **{name: header[name] for name in _IN_HEADER}
     )
     graph = RoadGraph(network, **{name: getattr(read, name) for name in _OF_GRAPH})
     router = Router(graph, read.costs, read.bounds, read.overlay)
-    return Parts(Engine(router, read.planned, read.driven), read.trips_by_edge, header["facts"])
+    covariates = [Covariate(**each) for each in header["covariates"]]
+    calibrations = Calibrations(
+        **{name: getattr(read, name) for name in _OF_CALIBRATIONS}, covariates=covariates
+    )
+    return Parts(Engine(router, calibrations), read.trips_by_edge, header["facts"])
 
 
 def read_model(path: StrPath, *, mapped: bool = False) -> Parts:
@@ -86,8 +107,8 @@ def read_model(path: StrPath, *, mapped: bool = False) -> Parts:
     version, header, arrays = read_container(path, mapped=mapped)
     try:
         header, arrays = migrate(version, header, arrays)
-        read: Contents = assemble(Contents, arrays)
-        fault = first_fault(header, arrays, (read.planned, read.driven))
+        read = _assemble(arrays)
+        fault = first_fault(header, arrays, (read.planned, read.underway, read.driven))
     except (LookupError, AttributeError, TypeError, ValueError, OSError) as error:
         raise damaged(path, f"a part is missing or misshapen ({error})") from None
     if fault:

@@ -1,9 +1,12 @@
 """Bringing the contents of an older file up to the current format."""
 
+from typing import cast
+
 import numpy as np
 
 from ...data.arrays import flatten
-from ...models.eta.features import FEATURES
+from ...models.eta.features import FEATURES, no_survey
+from ...models.eta.predict import no_calibration
 from ...routing.costs.overlay import closing, no_overlay
 from .container import Arrays, Metadata
 
@@ -26,15 +29,23 @@ def migrate(version: int, header: Metadata, arrays: Arrays) -> tuple[Metadata, A
 
 
 def _from_format_1(header: Metadata, arrays: Arrays) -> tuple[Metadata, Arrays]:
-    """It had no overlay, and marked a closed edge with an infinite cost."""
+    """It had no overlay, and marked a closed edge with an infinite cost.
+
+    Its ETAs had no delays, and one forest that read the route, its cost and the clock as it was.
+    """
     low_s = arrays["costs.low_s"]
     closed = np.isinf(low_s)
     free_flow_s = 3.6 * arrays["edges.length_m"] / arrays["edges.speed_limit_kph"]
-    changes = {"costs.low_s": np.where(closed, free_flow_s.astype(np.float32), low_s)}
+    changes: Arrays = {"costs.low_s": np.where(closed, free_flow_s.astype(np.float32), low_s)}
     overlay = closing(len(closed), np.flatnonzero(closed)) if closed.any() else no_overlay(len(closed))
     changes |= flatten(overlay, "overlay.")
+    changes |= flatten(no_survey(), "survey.")
+    for kind in ("planned.", "driven."):
+        for name, blank in flatten(no_calibration(), kind).items():
+            stored = name.replace("clock_pace", "log_factor")
+            changes[name] = cast(np.ndarray, arrays.get(stored, blank))
     facts = header["facts"] | {"trained_format": 1}
-    return header | {"facts": facts, "features": _FORMAT_1_FEATURES}, arrays | changes
+    return header | {"facts": facts, "features": _FORMAT_1_FEATURES, "covariates": []}, arrays | changes
 
 
 _STEPS = (_from_format_1,)

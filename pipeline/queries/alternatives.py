@@ -2,12 +2,10 @@
 
 import numpy as np
 
-from ...data.clock import instant_of
 from ...data.errors import InputError
 from ...routing.costs.overlay import EDGE_ONLY, scaling
 from ..engine.engine import Engine
 from ..engine.leg import RouteLeg
-from ..engine.request import Request
 from ..engine.route import Route
 
 MAX_ALTERNATIVES = 3
@@ -25,9 +23,6 @@ def alternatives(engine: Engine, route: Route, count: int) -> list[Route]:
     if route.prefer != "fastest":
         raise InputError(f"Alternatives are for the fastest route, not the {route.prefer} one.")
     (best,) = route.legs
-    request = Request(
-        best.origin.lat, best.origin.lon, best.target.lat, best.target.lon, instant_of(route.depart)
-    )
     kept, leg, driven = [best], best, []
     for _ in range(_ROUNDS):
         if len(kept) > count:
@@ -35,12 +30,14 @@ def alternatives(engine: Engine, route: Route, count: int) -> list[Route]:
         driven.append(np.unique(leg.edges))
         used, times = np.unique(np.concatenate(driven), return_counts=True)
         penalties = scaling(engine.network.edge_count, used, _PENALTY**times, after=EDGE_ONLY)
-        leg = engine.leg_planner(engine.router.overlaid(penalties)).plan(request)
+        leg = engine.leg_planner(engine.router.overlaid(penalties), "auto", moving=best.origin.moving).plan(
+            route.request
+        )
         is_good = 0 < leg.drive_s <= MAX_SLOWER * best.drive_s and not _has_loop(engine, leg)
         if is_good and all(_is_distinct(engine, leg, other) for other in kept):
-            kept.append(leg.timed_like(best)._replace(origin=best.origin, target=best.target))
+            kept.append(leg.timed_like(best) if engine.calibrations.reads_routes else leg)
     others = sorted(kept[1:], key=lambda leg: leg.drive_s)
-    return [engine.route_of([leg], route.depart, route.prefer) for leg in others]
+    return [engine.route_of([leg], route.request, route.prefer) for leg in others]
 
 
 def _has_loop(engine: Engine, leg: RouteLeg) -> bool:

@@ -1,14 +1,22 @@
 """What a model knows about itself."""
 
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 
+from ...data.clock import WEEKDAYS
 from ...data.network import ROAD_CLASSES
+from ...models.eta.covariates import Covariate
 from ..engine.engine import Engine
 
 _MAIN_ROADS = ROAD_CLASSES.index("tertiary_link")
 _WELL_COVERED_TRIPS = 10
+_SINCE_FORMAT_1 = (
+    "ETAs that always rise with the cost",
+    "delays at the two ends, and ETAs for moving vehicles",
+    "wider intervals where trips were few",
+)
 
 
 def describe_model(engine: Engine, trips: np.ndarray, facts: dict[str, Any]) -> dict[str, Any]:
@@ -23,6 +31,9 @@ def describe_model(engine: Engine, trips: np.ndarray, facts: dict[str, Any]) -> 
         "period": [engine.clock.at(utc_s).isoformat(timespec="seconds") for utc_s in period_s]
         if period_s
         else None,
+        "hours_without_trips": _hours_without_trips(facts.get("trips_by_hour")),
+        "features": {each.name: _factors(each) for each in engine.calibrations.covariates},
+        "retraining_adds": list(_SINCE_FORMAT_1) if facts.get("trained_format") == 1 else [],
         "map": {
             "junctions": network.junction_count,
             "edges": network.edge_count,
@@ -37,3 +48,23 @@ def describe_model(engine: Engine, trips: np.ndarray, facts: dict[str, Any]) -> 
             "main_roads_driven": share(trips > 0, main),
         },
     }
+
+
+def _factors(covariate: Covariate) -> dict[str, float]:
+    """By category or number, the ETA over the usual one."""
+    names = [f"{level:g}" if covariate.is_numeric else level for level in covariate.levels]
+    return dict(zip(names, np.exp(covariate.log_factor).tolist(), strict=True))
+
+
+def _hours_without_trips(trips_by_hour: list[int] | None) -> list[str] | None:
+    """Such as "Mon-Fri 00-07, 19-24" and "Sat-Sun all day". None where the model does not know."""
+    if trips_by_hour is None:
+        return None
+    listed = []
+    by_day = zip(WEEKDAYS, np.reshape(trips_by_hour, (7, 24)) == 0, strict=True)
+    for unseen, days in groupby(by_day, lambda day: day[1].tolist()):
+        first, *others = (name[:3].title() for name, _ in days)
+        bounds = np.flatnonzero(np.diff(np.r_[0, unseen, 0])).reshape(-1, 2)
+        hours = "all day" if all(unseen) else ", ".join(f"{start:02}-{end:02}" for start, end in bounds)
+        listed += [f"{'-'.join([first, *others[-1:]])} {hours}"] if hours else []
+    return listed

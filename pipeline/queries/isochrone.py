@@ -11,7 +11,7 @@ import numpy as np
 from scipy import ndimage
 from scipy.spatial import KDTree
 
-from ...data.clock import WEEK_S, Instant, instant_of
+from ...data.clock import WEEK_S, Instant
 from ...data.errors import InputError, LimitError
 from ...data.geometry import DEGREE_M, Point, plane_at, to_metres
 from ...data.network import NO_EDGE
@@ -19,6 +19,7 @@ from ...routing.lines import points_on
 from ...routing.reach import Stretches, reach
 from ..engine.batches import Planned, time_planned
 from ..engine.engine import Engine
+from ..engine.request import Request
 
 MAX_MINUTES, MAX_BANDS = 24 * 60, 24
 _ROADSIDE_M = 120.0  # land this close to a road is reached when the road is
@@ -57,20 +58,22 @@ class Isochrone:
         return float(square_degrees * plane_at(*self.point).squeeze * (DEGREE_M / 1000) ** 2)
 
 
-def isochrone(engine: Engine, point: Point, minutes: Any, time: datetime, *, towards: bool) -> Isochrone:
+def isochrone(engine: Engine, request: Request, minutes: Any, *, towards: bool) -> Isochrone:
+    """The request's origin is the point, and its departure the time there."""
+    point, time = (request.origin_lat, request.origin_lon), engine.clock.at(request.depart.utc_s)
     bands = np.unique(np.array(minutes, np.float64))
     if not (len(bands) and bands[0] > 0 and np.isfinite(bands).all()):
         raise InputError("An isochrone needs one or more numbers of minutes, each above zero.")
     if bands[-1] > MAX_MINUTES or len(bands) > MAX_BANDS:
         raise LimitError(f"An isochrone has at most {MAX_BANDS} bands, of at most {MAX_MINUTES:,} minutes.")
-    centre = engine.place(np.array([point]), "point")
+    centre = engine.place(np.array([point]), "point", request.heading)
 
     # Search until even the places whose ETA is lowest for their cost are out of time.
     budget_s = 60 * bands[-1]
     horizon_s = 1.25 * budget_s + 30
     while True:
-        stretches = reach(engine.router, centre[0], instant_of(time), horizon_s, towards=towards)
-        ratio = _eta_over_cost(engine, centre, stretches, instant_of(time), towards)
+        stretches = reach(engine.router, centre[0], request.depart, horizon_s, towards=towards)
+        ratio = _eta_over_cost(engine, centre, stretches, request, towards)
         frontier = ratio[stretches.far_s >= horizon_s]
         if not len(frontier) or np.quantile(frontier, 0.02) * horizon_s >= budget_s:
             break
@@ -91,18 +94,21 @@ def isochrone(engine: Engine, point: Point, minutes: Any, time: datetime, *, tow
 
 
 def _eta_over_cost(
-    engine: Engine, centre: np.ndarray, stretches: Stretches, when: Instant, towards: bool
+    engine: Engine, centre: np.ndarray, stretches: Stretches, request: Request, towards: bool
 ) -> np.ndarray:
     """For each stretch, the ratio on a real route to it, or to the nearest of a seeded sample."""
     lat, lon = points_on(engine.network.shapes, stretches.edge, (stretches.near + stretches.far) / 2)
     sample = np.random.default_rng(0).permutation(len(lat))[:_CALIBRATION_TRIPS]
     places, centres = engine.snap(lat[sample], lon[sample]), np.repeat(centre, len(sample))
     origins, targets = (places, centres) if towards else (centres, places)
-    before_s = towards * stretches.far_s[sample]
+    before_s, when = towards * stretches.far_s[sample], request.depart
     depart = Instant((when.week_s - before_s) % WEEK_S, when.utc_s - before_s)
-    drive_s, eta_s, *_ = time_planned(
-        engine, Planned(origins, targets, depart, engine.router.plan(origins, targets, depart))
+    ends = origins["lat"], origins["lon"], targets["lat"], targets["lon"]
+    request = Request(*ends, depart, request.heading, request.adjustment)
+    found = time_planned(
+        engine, Planned(request, origins, targets, engine.router.plan(origins, targets, depart))
     )
+    drive_s, eta_s = found["drive_s"], found["eta_s"]
     timed = drive_s > 0
     if not timed.any():
         return np.ones(len(lat))

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from ...data.arrays import gather_runs
-from ...data.clock import Instant
 from ...data.geometry import Lines
 from ...data.network import NO_EDGE
 from ...data.snap import MAX_OFFSET_M
@@ -17,7 +16,7 @@ from ...data.threads import map_threads
 from ...data.trips.options import ReadOptions
 from ...data.trips.queries import Queries, read_queries
 from ...routing.matching.lines import match_lines
-from ..engine.batches import FIGURES, plan_trips, time_given, time_planned
+from ..engine.batches import FIGURES, TIMED, plan_trips, read_extras, time_given, time_planned
 from ..engine.engine import Engine
 from ..engine.request import Request
 
@@ -33,28 +32,36 @@ def predict_chunks(
     engine: Engine, source: Sources, options: ReadOptions | None, jobs: int
 ) -> Iterator[pd.DataFrame]:
     """The rows of a table with their answers, a chunk at a time."""
-    for queries in read_queries(source, engine.network, options or ReadOptions()):
-        figures, status = _answer(engine, queries, jobs)
-        yield _with_answers(queries.table, dict(zip(FIGURES, figures, strict=True)) | {"status": status})
+    for queries in read_queries(
+        source, engine.network, options, [each.name for each in engine.calibrations.covariates]
+    ):
+        timed, status = _answer(engine, queries, jobs)
+        yield _with_answers(queries.table, {name: timed[name] for name in FIGURES} | {"status": status})
 
 
 def _answer(engine: Engine, queries: Queries, jobs: int) -> tuple[np.ndarray, np.ndarray]:
-    """FIGURES by row, and each row's status: "ok", its problem if it came with one, or a new reason."""
-    figures, status = np.full((len(FIGURES), len(queries.problem)), np.nan), queries.problem.copy()
+    """A TIMED for each row, and each row's status: "ok", its problem if it came with one, or a new reason."""
+    heading, adjustment, problem = read_extras(engine, queries.extras, len(queries.problem))
+    timed, status = (
+        np.full(len(problem), np.nan, TIMED),
+        np.where(queries.problem == "", problem, queries.problem),
+    )
     depart, rows = engine.clock.instants(np.nan_to_num(queries.depart_s)), np.flatnonzero(status == "")
     # In this order, a task needs few sets of bounds.
     rows = rows[np.argsort(engine.router.regimes_at(depart.week_s[rows]), kind="stable")]
 
+    request = Request(*(queries.ends or [np.nan] * 4), depart=depart, heading=heading, adjustment=adjustment)
+
     def work(rows: np.ndarray) -> None:
-        if queries.ends:
-            figures[:, rows], status[rows] = _plan(engine, Request(*queries.ends, depart).take(rows))
-        elif queries.paths:
-            figures[:, rows], status[rows] = _follow(engine, queries.paths, rows, depart.take(rows))
+        asked = request.take(rows)
+        timed[rows], status[rows] = (
+            _follow(engine, queries.paths, rows, asked) if queries.paths else _plan(engine, asked)
+        )
 
     map_threads(
         work, [rows[start : start + _ROWS_A_TASK] for start in range(0, len(rows), _ROWS_A_TASK)], jobs
     )
-    return figures, status
+    return timed, status
 
 
 def _plan(engine: Engine, request: Request) -> tuple[np.ndarray, np.ndarray]:
@@ -65,13 +72,15 @@ def _plan(engine: Engine, request: Request) -> tuple[np.ndarray, np.ndarray]:
     return time_planned(engine, trips), status
 
 
-def _follow(engine: Engine, lines: Lines, rows: np.ndarray, depart: Instant) -> tuple[np.ndarray, np.ndarray]:
+def _follow(
+    engine: Engine, lines: Lines, rows: np.ndarray, request: Request
+) -> tuple[np.ndarray, np.ndarray]:
     first, points = gather_runs(lines.first[rows], np.diff(lines.first)[rows])
     paths = match_lines(engine.graph, first, lines.lat[points], lines.lon[points])
-    figures = time_given(engine, paths, depart)
-    status = np.where(np.isnan(figures[0]), "path uses a closed road", "ok").astype(object)
+    timed = time_given(engine, paths, request.depart, request.adjustment)
+    status = np.where(np.isnan(timed["drive_s"]), "path uses a closed road", "ok").astype(object)
     status[~paths.found] = "path does not follow the roads"
-    return figures, status
+    return timed, status
 
 
 def _with_answers(table: pd.DataFrame, answers: dict[str, np.ndarray]) -> pd.DataFrame:

@@ -56,11 +56,16 @@ def _radius_m(text: str) -> float:
     return radius_m
 
 
-def _any_bearing(text: str) -> None:
-    if text:
-        _, range_deg = map(float, text.split(","))
-        if range_deg != 180:
-            raise Refusal("InvalidOptions", "Bearings are not supported: a trip may set off either way.")
+def _heading(text: str) -> float | None:
+    """A range of 180 degrees to either side restricts nothing."""
+    heading, range_deg = map(float, (text or "0,180").split(","))
+    if not (0 <= heading <= 360 and 0 <= range_deg <= 180):
+        raise ValueError(text)
+    return None if range_deg == 180 else heading
+
+
+def _features(text: str) -> dict[str, str]:
+    return dict(pair.split(":", 1) for pair in text.split(";"))
 
 
 def _unsupported(accepted: str, *refused: str) -> Reader:
@@ -87,6 +92,10 @@ _ALTERNATIVES = Reader(
 GENERAL = {
     "depart": Option(_TIME, None, "When to leave; local time on the map unless it has an offset."),
     "exclude": Option(_list_of(_choice(**_EXCLUDED), ","), (), "Roads to keep off."),
+    "features": Option(Reader(_features, "name:value;…"), None, "The trip's values of the model's features."),
+    "bearings": Option(
+        _list_of(Reader(_heading, "degrees,range"), ";"), None, "The headings of vehicles that are under way."
+    ),
     "radiuses": Option(
         _list_of(Reader(_radius_m, "metres | unlimited"), ";"),
         None,
@@ -97,9 +106,6 @@ OSRM = GENERAL | {
     "skip_waypoints": Option(_FLAG, False, "Leave the snapped coordinates out of the reply."),
     "hints": Option(Reader(str, "any text"), None, "Accepted and unused."),
     "generate_hints": Option(_FLAG, True, "Give each waypoint a hint, which is empty."),
-    "bearings": Option(
-        _list_of(Reader(_any_bearing, "degrees,180"), ";"), None, "Refused if it limits the direction."
-    ),
     "approaches": Option(
         _list_of(_unsupported("unrestricted", "curb", "opposite"), ";"), None, "Others are refused."
     ),

@@ -1,6 +1,7 @@
 """Reading the parts of a URL in OSRM's shape: /service/v1/profile/coordinates?options."""
 
 import re
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl
@@ -20,6 +21,15 @@ class Query(NamedTuple):
     profile: str
     points: list[Point]
     options: dict[str, Any]  # all that the service has, with their defaults; shared between requests
+
+    def headings(self, origins: Sequence[int]) -> list[float | None]:
+        """For each coordinate. Only those at which trips begin may have one."""
+        headings: list[float | None] = list(self.options["bearings"] or [None] * len(self.points))
+        if {index for index, heading in enumerate(headings) if heading is not None}.difference(origins):
+            raise Refusal(
+                "InvalidOptions", "Bearings are supported only where a trip begins. Leave the others empty."
+            )
+        return headings
 
     def departure(self, clock: Clock) -> datetime | str | None:
         """The time in the profile's place, or else the `depart` option."""

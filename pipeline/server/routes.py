@@ -68,6 +68,8 @@ def _through(model: Model, query: Query, points: list[Point]) -> Route:
         depart=query.departure(model.clock),
         arrive=options["arrive"],
         confidence=options["confidence"],
+        heading=query.headings([0])[0],
+        features=options["features"],
         prefer=options["prefer"],
     )
 
@@ -82,7 +84,7 @@ def _route(model: Model, route: Route, stops: Sequence[int], options: dict[str, 
         parts, legs = [route], [whole.copy()]
     else:
         parts = [
-            model.engine.route_of(route.legs[first:last], route.depart, route.prefer)
+            model.engine.route_of(route.legs[first:last], route.request, route.prefer)
             for first, last in pairwise(stops)
         ]
         legs = apportion(

@@ -36,13 +36,17 @@ class Service(NamedTuple):
 def isochrone(model: Model, query: Query) -> dict[str, Any]:
     (point,), _ = place(model, query)
     times = {"depart": query.departure(model.clock), "arrive": query.options["arrive"]}
-    return model.isochrone(point, query.options["minutes"], **times).to_geojson()
+    trip = {"heading": query.headings([0])[0], "features": query.options["features"]}
+    return model.isochrone(point, query.options["minutes"], **times, **trip).to_geojson()
 
 
 def departures(model: Model, query: Query) -> dict[str, Any]:
     (origin, dest), _ = place(model, query)
+    query.headings([])
     window = {"start": query.departure(model.clock), "end": query.options["until"]}
-    trips = model.departures(origin, dest, every_min=query.options["every_min"], **window)
+    trips = model.departures(
+        origin, dest, every_min=query.options["every_min"], features=query.options["features"], **window
+    )
     return {"departures": as_records(trips)}
 
 

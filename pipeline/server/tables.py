@@ -27,8 +27,14 @@ def table(model: Model, query: Query) -> dict[str, Any]:
             "TooBig", f"{len(rows):,} × {len(columns):,} is more than {MAX_CELLS:,} cells. Ask in blocks."
         )
     points, positions = place(model, query)
+    headings = query.headings(rows)
     matrix = model.matrix(
-        [points[i] for i in rows], [points[i] for i in columns], depart=query.departure(model.clock), jobs=1
+        [points[i] for i in rows],
+        [points[i] for i in columns],
+        depart=query.departure(model.clock),
+        headings=[headings[i] for i in rows],
+        features=options["features"],
+        jobs=1,
     )
     seconds, metres, reply = matrix.eta_s, matrix.distance_m, {}
 

@@ -18,7 +18,8 @@ MAX_NEAREST = 100
 def place(model: Model, query: Query) -> tuple[list[Point], list[Position]]:
     """Points that the model accepts, and their positions. A wide radius moves a far point onto its road."""
     radii_m = _radii_m(query)
-    snapped = model.engine.snap(*np.array(query.points).T, max_m=max(radii_m))
+    headings = np.array(query.headings(range(len(radii_m))), float)
+    snapped = model.engine.snap(*np.array(query.points).T, heading=headings, max_m=max(radii_m))
     positions = [Position(*position) for position in snapped.tolist()]
     for index, (position, radius_m) in enumerate(zip(positions, radii_m, strict=True)):
         if position.edge == NO_EDGE or position.offset_m > radius_m:
@@ -70,7 +71,7 @@ def nearest(model: Model, query: Query) -> dict[str, Any]:
     if query.options["skip_waypoints"]:
         return {}
     if number > 1:
-        positions = _nearest_roads(model, query.points[0], _radii_m(query)[0], number)
+        positions = _nearest_roads(model, query, number)
     return {
         "waypoints": [
             waypoint(model, position, query.options) | {"nodes": segment_nodes(shapes, *position[:2])}
@@ -79,11 +80,13 @@ def nearest(model: Model, query: Query) -> dict[str, Any]:
     }
 
 
-def _nearest_roads(model: Model, point: Point, radius_m: float, number: int) -> list[Position]:
+def _nearest_roads(model: Model, query: Query, number: int) -> list[Position]:
     """The nearest place on each of the nearest roads."""
     graph, usable, found = model.router.graph, model.engine.usable.copy(), []
+    lat, lon = np.array(query.points).T
+    heading, (radius_m,) = np.array(query.headings([0]), float), _radii_m(query)
     while len(found) < number:
-        snapped = snap(graph.network, graph.grid, *np.array([point]).T, usable=usable, max_m=radius_m)
+        snapped = snap(graph.network, graph.grid, lat, lon, heading=heading, usable=usable, max_m=radius_m)
         position = Position(*snapped.item(0))
         if position.edge == NO_EDGE:
             break

@@ -78,11 +78,12 @@ def _run(folder: Path) -> Demo:
 
 
 def _eta_on_roads_of(model: Model, other: Route, best: Route) -> float:
-    """The ETA of leaving when `best` does, but on the roads of `other`. ETAs keep the ratio of the costs."""
+    """The ETA of leaving when `best` does, but on the roads of `other`."""
     summaries, _ = model.router.drive(
         other.legs[0].path(), model.clock.instants(np.array([best.depart.timestamp()]))
     )
-    return float(summaries[0]["drive_s"]) * best.eta_s / best.drive_s
+    ends_s = best.start_s + best.end_s
+    return ends_s + (best.eta_s - ends_s) * float(summaries[0]["drive_s"]) / best.drive_s
 
 
 def _check_nothing_is_lost(folder: Path) -> list[str]:

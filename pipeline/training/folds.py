@@ -10,23 +10,27 @@ from ...data.progress import track
 from ...data.threads import map_threads
 from ...models.costs.regressor import RoadCostRegressor
 from ...models.costs.tabulate import predict_costs
+from ...models.eta.features import ROW_SIZE, Viewpoint, describe_all
 from ...models.eta.fit import Outcomes
 from ...models.observations import Observations
-from ...models.rows import take_rows
-from ...routing.lines import path_ends
+from ...models.rows import join_rows, take_rows
+from ...routing.search.labels import mean_metric
 from ...routing.summary import SUMMARY
-from .placing import row_hashes
-from .planning import RoutingPool, in_parts, summarise
+from .placing import PlacedTrips, row_hashes
+from .planning import RoutingPool, Timed, in_parts, summarise
 from .store import TripStore
 
 _FOLDS = 5
 _LARGE_MAP_EDGES = 300_000
+_NO_OUTCOMES = Outcomes(
+    np.zeros((0, ROW_SIZE)), np.zeros(0, SUMMARY), np.zeros(0), np.zeros(0), np.zeros(0, int)
+)
 
 
 def cross_validate(
-    store: TripStore, pool: RoutingPool, observations: Observations, regressor: Any
-) -> tuple[Outcomes, Outcomes]:
-    """The outcomes of planned routes, and those of driven paths. Where there is none, the cost is NaN.
+    store: TripStore, pool: RoutingPool, observations: Observations, regressor: Any, view: Viewpoint
+) -> list[Outcomes]:
+    """The outcomes of planned routes, of those from moving vehicles, and of driven paths.
 
     No fold is over a fifth of all the trips, so a sample that is a small share of them needs fewer folds.
     """
@@ -44,25 +48,38 @@ def cross_validate(
         unfitted.fit(others)
         return unfitted
 
-    def summarise_with(fitted: Any, held: np.ndarray) -> None:
+    def outcomes_under(fitted: Any, held: np.ndarray) -> list[Outcomes]:
         costs, _ = predict_costs(network, fitted)
+        # Each trip is described as a stranger would be: by the fold's costs, and not counting itself.
+        survey = view.survey._replace(
+            metric=mean_metric(pool.graph, costs), trips=(view.survey.trips - 1).clip(0)
+        )
         parts = pool.run_with(costs, summarise, in_parts(network, take_rows(trips, held)), held.sum())
-        planned[held], driven[held] = map(np.concatenate, zip(*parts, strict=True))
+        return [
+            _described(view._replace(survey=survey), join_rows(kind), trips)
+            for kind in zip(*parts, strict=True)
+        ]
 
-    planned, driven = np.full((2, len(trips.trip_hash)), np.nan, SUMMARY)
+    recent = row_hashes(trips.trip_hash) < store.recency(
+        trips.depart_s
+    )  # a trip's weight is its chance to stay
+    by_fold = [[_NO_OUTCOMES] * 3]
     folds = np.unique(fold_of(trips.trip_hash)).tolist()
     # Only our own regressor is known to be safe in threads, and a large map has no room for several fits.
     together = isinstance(regressor, RoadCostRegressor) and network.edge_count < _LARGE_MAP_EDGES
     fits = map_threads(fit_without, folds, pool.workers.jobs) if together else map(fit_without, folds)
     for fold, fitted in track(zip(folds, fits, strict=True), "Planning held-out trips", len(folds)):
         if fitted is not None:
-            summarise_with(fitted, fold_of(trips.trip_hash) == fold)
+            by_fold.append(outcomes_under(fitted, recent & (fold_of(trips.trip_hash) == fold)))
+    return [join_rows(kind) for kind in zip(*by_fold, strict=True)]
 
-    times, on_path = (trips.depart_s, trips.duration_s), path_ends(network.shapes, trips.driven)
-    recent = row_hashes(trips.trip_hash) < store.recency(
-        trips.depart_s
-    )  # a trip's weight is its chance to stay
-    return (
-        take_rows(Outcomes(planned, trips.origin, trips.target, *times), recent),
-        take_rows(Outcomes(driven, *on_path, *times), recent),
+
+def _described(view: Viewpoint, timed: Timed, sample: PlacedTrips) -> Outcomes:
+    rows = describe_all(view, timed.summary, timed.origin, timed.target)
+    return Outcomes(
+        rows,
+        timed.summary,
+        timed.depart_s,
+        timed.duration_s,
+        np.searchsorted(sample.trip_hash, timed.trip_hash),
     )

@@ -1,10 +1,7 @@
 """From placed trips to observations. Records need routes and routes need costs, so they take turns."""
 
 import itertools
-from collections import deque
 from collections.abc import Iterator
-
-import numpy as np
 
 from ...data.errors import TripsError
 from ...data.progress import track
@@ -15,7 +12,6 @@ from ...models.costs.tabulate import predict_costs
 from ...models.observations import Legs, Observations
 from ...models.rows import take_rows
 from ...routing.costs.profiles import Profiles, constant_profiles
-from .placing import PlacedTrips
 from .planning import RoutingPool, in_parts, infer_legs, likely_edges
 from .store import TripStore
 
@@ -42,7 +38,10 @@ def _scout_costs(store: TripStore, pool: RoutingPool) -> Profiles:
     """Costs that are good enough to tell which way the records went."""
     network, records = pool.graph.network, take_rows(store.sample, ~store.sample.traced)
     costs, so_far = constant_profiles(prior_s(network), USUAL_TURN_S), likely_edges(network, records).cumsum()
-    for size in track(_SCOUTED_EDGES, "Inferring routes", len(_SCOUTED_EDGES)):
+    rounds = _SCOUTED_EDGES[
+        int(store.matched_edges > so_far.max(initial=0)) :
+    ]  # traces need no routes to begin with
+    for size in track(rounds, "Inferring routes", len(rounds)):
         scouted = take_rows(records, so_far <= size)
         routed = pool.run_with(costs, infer_legs, in_parts(network, scouted), len(scouted.trip_hash))
         inferred = [store.aged(legs) for legs, _ in routed]
@@ -56,14 +55,8 @@ def _scout_costs(store: TripStore, pool: RoutingPool) -> Profiles:
 def _route_records(
     store: TripStore, pool: RoutingPool, costs: Profiles, reader: TripReader
 ) -> Iterator[Legs]:
-    rows: deque[np.ndarray] = deque()  # of the parts that are with the workers
-
-    def parts() -> Iterator[PlacedTrips]:
-        for keys, trips in track(store.records, "Routing records", len(store.records)):
-            pieces = in_parts(pool.graph.network, trips)
-            rows.extend(np.array_split(keys, len(pieces)))
-            yield from pieces
-
-    for legs, found in pool.run_with(costs, infer_legs, parts(), store.record_count):
-        reader.set_aside(rows.popleft()[~found], NO_ROUTE)
+    records = track(store.records, "Routing records", len(store.records))
+    parts = (part for trips in records for part in in_parts(pool.graph.network, trips))
+    for legs, lost in pool.run_with(costs, infer_legs, parts, store.record_count):
+        reader.set_aside(lost, NO_ROUTE)
         yield store.aged(legs)

@@ -12,6 +12,7 @@ from ...models.observations import Legs, make_legs
 from ...routing.graph import RoadGraph
 from ...routing.matching.traces import Matches, match_traces
 from ...routing.paths import Paths, empty_paths
+from .tails import fix_facts, no_fix_facts
 
 _LEG_M = 400.0  # shorter legs place delays more finely, and take more of the fixes' error for delay
 _STANDING_M = 30.0  # a vehicle that is this near to where its trace begins or ends may not be moving
@@ -27,6 +28,8 @@ class PlacedTrips(NamedTuple):
     trip_hash: np.ndarray  # float64 in [0, 1): picks the trip's sample and its fold
     traced: np.ndarray  # bool: False for records, and for traces of which only the ends are of use
     driven: Paths  # of the traces that matched from end to end; empty for the rest
+    fix_facts: np.ndarray  # FIX_FACTS
+    row: np.ndarray  # the reader's key
 
 
 class Placed(NamedTuple):
@@ -46,13 +49,16 @@ def place(graph: RoadGraph, chunk: Records | Traces) -> Placed:
         trip_hash,
         np.zeros(len(trip_hash), bool),
         empty_paths(len(trip_hash)),
+        no_fix_facts(len(trip_hash)),
+        chunk.row,
     )
     if isinstance(chunk, Records):
         return Placed(trips, _legs(graph, empty_paths(0), *np.empty((3, 0))))
     matches = match_traces(graph, chunk)
     legs = _cut_into_legs(graph, matches, trip_hash)
     traced = np.isin(trip_hash, legs.draw) | (why_unplannable(origin, target, ends.duration_s) != "")
-    return Placed(trips._replace(traced=traced, driven=_whole_paths(matches, len(trip_hash))), legs)
+    driven, facts = _whole_paths(matches, len(trip_hash)), fix_facts(graph, chunk, matches, trip_hash)
+    return Placed(trips._replace(traced=traced, driven=driven, fix_facts=facts), legs)
 
 
 def row_hashes(*columns: np.ndarray) -> np.ndarray:

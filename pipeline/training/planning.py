@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from ...data.clock import Clock
+from ...data.clock import Clock, Instant
 from ...data.geometry import haversine_m
 from ...data.network import RoadNetwork
 from ...models.eta.plannable import why_unplannable
@@ -17,6 +17,8 @@ from ...models.observations import Legs, make_legs
 from ...models.rows import take_rows
 from ...routing.costs.profiles import Profiles
 from ...routing.graph import RoadGraph
+from ...routing.lines import path_ends
+from ...routing.paths import Paths
 from ...routing.router import Router
 from ...routing.search.bounds import Bounds, build_bounds
 from .placing import PlacedTrips
@@ -52,6 +54,17 @@ class RoutingPool(NamedTuple):
                 yield from self.workers.run(_run_task, wave, self.shared_graph, costed)
 
 
+class Timed(NamedTuple):
+    """Trips, or the last parts of trips, each with the cost of a path."""
+
+    summary: np.ndarray  # SUMMARY
+    origin: np.ndarray  # POSITION
+    target: np.ndarray
+    depart_s: np.ndarray
+    duration_s: np.ndarray
+    trip_hash: np.ndarray
+
+
 class _Costed:
     """A task and its costs. Each worker makes them into a router once."""
 
@@ -80,12 +93,11 @@ def in_parts(network: RoadNetwork, trips: PlacedTrips) -> list[PlacedTrips]:
 
 
 def infer_legs(router: Router, trips: PlacedTrips) -> tuple[Legs, np.ndarray]:
-    """Records as legs on their fastest routes, and a mask of the records that have one."""
+    """Records as legs on their fastest routes, and the rows of those that are lost for want of one."""
     graph = router.graph
     paths = router.plan(trips.origin, trips.target, Clock(graph.network.zone).instants(trips.depart_s))
-    weight = np.where(
-        why_unplannable(trips.origin, trips.target, trips.duration_s) == "", 1, _DOUBTFUL_WEIGHT
-    )
+    is_doubtful = why_unplannable(trips.origin, trips.target, trips.duration_s) != ""
+    weight = np.where(is_doubtful, _DOUBTFUL_WEIGHT, 1.0)
     legs = make_legs(
         graph.network,
         graph.corners,
@@ -96,11 +108,24 @@ def infer_legs(router: Router, trips: PlacedTrips) -> tuple[Legs, np.ndarray]:
         weight=weight,
         draw=trips.trip_hash,
     )
-    return legs, paths.found
+    return legs, trips.row[~paths.found & ~trips.traced]
 
 
-def summarise(router: Router, trips: PlacedTrips) -> tuple[np.ndarray, np.ndarray]:
-    """A SUMMARY of each trip's fastest route, and one of the path that it drove."""
-    depart = Clock(router.graph.network.zone).instants(trips.depart_s)
-    planned = router.plan(trips.origin, trips.target, depart)
-    return router.drive(planned, depart)[0], router.drive(trips.driven, depart)[0]
+def summarise(router: Router, trips: PlacedTrips) -> tuple[Timed, Timed, Timed]:
+    """Each trip on its fastest route; from the moments at which it was moving; and on the path it drove."""
+    graph, clock, facts = router.graph, Clock(router.graph.network.zone), trips.fix_facts
+    depart, number = clock.instants(trips.depart_s), np.arange(len(trips.row))
+
+    def timed(paths: Paths, ends: tuple[np.ndarray, np.ndarray], depart: Instant, trip: np.ndarray) -> Timed:
+        duration_s = trips.depart_s[trip] - depart.utc_s + trips.duration_s[trip]
+        rows = Timed(router.drive(paths, depart)[0], *ends, depart.utc_s, duration_s, trips.trip_hash[trip])
+        return take_rows(rows, rows.summary["drive_s"] > 0)
+
+    is_tail = ~np.isnan(facts["time_s"])
+    trip, moving = np.nonzero(is_tail)[0], clock.instants(facts["time_s"][is_tail])
+    places = graph.snap(facts["lat"][is_tail], facts["lon"][is_tail], heading=facts["heading"][is_tail])
+    return (
+        timed(router.plan(trips.origin, trips.target, depart), (trips.origin, trips.target), depart, number),
+        timed(router.plan(places, trips.target[trip], moving), (places, trips.target[trip]), moving, trip),
+        timed(trips.driven, path_ends(graph.network.shapes, trips.driven), depart, number),
+    )

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...data.clock import DAY_S
+from ...data.clock import DAY_S, HOUR_S, Clock
 from ...data.errors import TripsError
 from ...data.network import NO_EDGE
 from ...data.progress import track
@@ -14,8 +14,10 @@ from ...data.snap import MAX_OFFSET_M
 from ...data.spool import Spool
 from ...data.trips.kinds import Records, Traces
 from ...data.trips.reader import TripReader
+from ...models.eta.plannable import why_unplannable
 from ...models.observations import Legs
 from ...models.rows import join_rows, take_rows
+from ...routing.costs.profiles import KNOTS
 from .placing import Placed, PlacedTrips, place, row_hashes
 from .workdir import WorkDir
 from .workers import Workers
@@ -27,9 +29,11 @@ OFF_ROAD = f"more than {MAX_OFFSET_M:.0f} m from a road"
 class TripStore:
     """All the usable trips."""
 
-    def __init__(self, seed: int, half_life_days: float | None) -> None:
+    def __init__(self, clock: Clock, seed: int, half_life_days: float | None) -> None:
+        self._clock, self.trips_by_hour = clock, np.zeros(KNOTS, np.int64)
         self._seed, self._half_life_days = seed, half_life_days
-        self.records: Spool[tuple[np.ndarray, PlacedTrips]] = Spool()  # with the reader's keys of their rows
+        # A trace counts as a record too, so that costs allow for drivers' usual detours from the best route.
+        self.records: Spool[PlacedTrips] = Spool()
         self._legs: Spool[Legs] = Spool()
         self._candidates: list[PlacedTrips] = []
         self.trip_count = self.record_count = 0
@@ -62,14 +66,20 @@ class TripStore:
         """Take in a chunk, and return a mask of its trips that are of no use."""
         seed = np.array([self._seed], np.int64)
         legs = placed.legs._replace(draw=row_hashes(placed.legs.draw, seed))
-        trips = placed.trips._replace(trip_hash=row_hashes(placed.trips.trip_hash, seed))
+        trips = placed.trips._replace(trip_hash=row_hashes(placed.trips.trip_hash, seed), row=rows)
         snapped = (trips.origin["edge"] != NO_EDGE) & (trips.target["edge"] != NO_EDGE)
-        usable, records = snapped | np.isin(trips.trip_hash, legs.draw), snapped & ~trips.traced
+        is_plannable = why_unplannable(trips.origin, trips.target, trips.duration_s) == ""
+        usable, records = (
+            snapped | np.isin(trips.trip_hash, legs.draw),
+            snapped & (~trips.traced | is_plannable),
+        )
         if len(legs.draw):
             self._legs.add(legs)
         if records.any():
-            self.records.add((rows[records], take_rows(trips, records)))
+            self.records.add(take_rows(trips, records))
         self.trip_count += int(usable.sum())
+        hour = self._clock.week_s(trips.depart_s[usable]).astype(int) // HOUR_S
+        self.trips_by_hour += np.bincount(hour, minlength=KNOTS)
         self.record_count += int(records.sum())
         self.matched_edges += len(legs.paths.edges)
         self.period_s = [

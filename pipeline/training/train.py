@@ -2,29 +2,32 @@
 
 import math
 import numbers
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import PurePath
 from typing import Any, Protocol
 
-from sklearn.base import BaseEstimator
+import numpy as np
+from sklearn.base import BaseEstimator, clone
 from threadpoolctl import threadpool_limits
 
-from ...data.errors import InputError
+from ...data.clock import Clock, Moment
+from ...data.errors import InputError, TripsError
 from ...data.files import TABLE, StrPath, check_outputs
 from ...data.roads.read import MapSource, read_roads
 from ...data.tables.containers import Sources
+from ...data.trips.extras import HEADING
 from ...data.trips.options import ReadOptions
 from ...data.trips.reader import TripReader
 from ...models.costs.adapter import SklearnRegressor, is_stock_regressor
 from ...models.costs.regressor import RoadCostRegressor, choose_flexibility
 from ...models.costs.tabulate import FittedRegressor, predict_costs
-from ...models.eta.fit import fit_calibrations
 from ...models.observations import Observations
 from ...routing.graph import RoadGraph
 from ...routing.router import Router
 from ..engine.engine import Engine
 from ..model import Model
+from .calibrating import calibrate, viewpoint
 from .folds import cross_validate
 from .observing import observe
 from .planning import RoutingPool
@@ -44,6 +47,9 @@ def train(
     trips: Sources,
     *,
     regressor: Regressor | BaseEstimator | None = None,
+    features: Sequence[str] = (),
+    since: Moment = None,
+    until: Moment = None,
     seed: int = 0,
     read_options: ReadOptions | None = None,
     rejects: StrPath | None = None,
@@ -59,6 +65,9 @@ def train(
         trips: A file, a folder, a DataFrame or a list of these, holding records, traces or both.
         regressor: The model of road costs, in place of `RoadCostRegressor`. One with `fit(observations)` and
             `predict(edges, week_s)` ends up fitted on all the trips; one from scikit-learn is adapted.
+        features: Numeric or categorical columns of the trips that shape the ETA, such as the vehicle's type.
+        since: Use only the trips that leave at this time or later.
+        until: Use only those that leave before this time.
         seed: Decides the samples and the folds.
         read_options: What the trips' tables do not say themselves.
         rejects: A table to write, of the rows that were set aside.
@@ -68,23 +77,31 @@ def train(
         half_life_days: A trip this much older than the latest counts half.
     """
     _check(seed, half_life_days, rejects, [roads, trips])
+    features = [features] if isinstance(features, str) else list(features)
     name = (RoadCostRegressor if regressor is None else type(regressor)).__name__
     learner: Any = None if regressor is None else _as_road_regressor(regressor, seed)
     with _worker_pool(jobs, scheduler) as workers, threadpool_limits(1, "blas"):
         network = read_roads(roads)
-        graph, reader = RoadGraph.build(network), TripReader(trips, network, read_options)
+        reader = TripReader(trips, network, read_options, since=since, until=until, features=features)
+        graph = RoadGraph.build(network)
         with workers.share(graph) as shared_graph:
-            pool, store = RoutingPool(workers, graph, shared_graph), TripStore(seed, half_life_days)
+            pool, store = (
+                RoutingPool(workers, graph, shared_graph),
+                TripStore(Clock(network.zone), seed, half_life_days),
+            )
             gather(store, reader, workers, shared_graph, WorkDir(work_dir, network) if work_dir else None)
+            columns = _feature_columns(reader, store.sample.row, features)
             observations = observe(store, pool, reader)
             if rejects is not None:
                 reader.write_rejects(rejects)
             tuning = {"flexibility": choose_flexibility(observations)} if regressor is None else {}
             learner = RoadCostRegressor(**tuning) if regressor is None else learner
-            outcomes = cross_validate(store, pool, observations, learner)
-        planned, driven = fit_calibrations(network, *outcomes, seed=seed)
-        learner.fit(observations)
-        costs, fifo = predict_costs(network, learner)
+            unfitted, trips_by_edge = clone(learner, safe=False), observations.trips_by_edge()
+            learner.fit(observations)
+            costs, fifo = predict_costs(network, learner)
+            view = viewpoint(graph, costs, trips_by_edge, store)
+            outcomes = cross_validate(store, pool, observations, unfitted, view)
+        calibrations, held_out = calibrate(network.zone, view, store.sample, outcomes, columns, seed)
     facts = {
         "regressor": name,
         "fifo": fifo,
@@ -93,10 +110,11 @@ def train(
         "trips_used": reader.summary["trips_kept"],
         "period_s": store.period_s,
         "half_life_days": half_life_days and float(half_life_days),
-        "tuning": tuning
-        | {"sample_trips": len(store.sample.trip_hash), "trees": len(planned.log_factor.leaf)},
+        "tuning": tuning | {"sample_trips": len(store.sample.trip_hash)},
+        "trips_by_hour": store.trips_by_hour.tolist(),
+        "held_out": held_out and held_out._asdict(),
     }
-    return Model(Engine(Router(graph, costs), planned, driven), observations.trips_by_edge(), facts)
+    return Model(Engine(Router(graph, costs), calibrations), trips_by_edge, facts)
 
 
 def _check(seed: int, half_life_days: float | None, rejects: StrPath | None, inputs: list[Any]) -> None:
@@ -105,6 +123,18 @@ def _check(seed: int, half_life_days: float | None, rejects: StrPath | None, inp
     if half_life_days is not None and not 0 < half_life_days < math.inf:
         raise InputError(f"The half-life is {half_life_days} days. Give a number above zero.")
     check_outputs([(rejects, TABLE)], inputs)
+
+
+def _feature_columns(reader: TripReader, rows: np.ndarray, features: list[str]) -> dict[str, np.ndarray]:
+    found = reader.extras(rows)
+    for name in features:
+        if name == HEADING:
+            raise InputError(
+                "A heading marks a moving vehicle, so it cannot be a feature. Rename the column."
+            )
+        if name not in found:
+            raise TripsError(f"The trips have no column {name!r} to use as a feature. Check its name.")
+    return {name: found[name] for name in features}
 
 
 def _as_road_regressor(regressor: Any, seed: int) -> Any:

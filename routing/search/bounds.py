@@ -81,10 +81,15 @@ def floor_ms(turns: Turns, costs: Costs, bounds: Bounds, regime: int) -> np.ndar
     fall = (bounds.tempo - np.roll(bounds.tempo, -1))[covered & np.roll(covered, -1)].max(initial=0) / HOUR_S
     floor_s = floor_s * np.maximum(1 - fall * floor_s / (2 * slowest**2), slowest)
 
-    delay_s = np.full(len(floor_s), usual.turn_s.max())
-    np.minimum.at(delay_s, turns.edge[turns.next_state], usual.turn_s[turns.turn_class])
-    delay_s = least_under(costs.overlay, delay_s, after=ANY_TURN)
+    delay_s = least_under(costs.overlay, quickest_turns_s(turns, usual), after=ANY_TURN)
     return np.minimum((floor_s + slowest * delay_s) * 1000 * _SAFETY, FAR_MS).astype(np.int32)
+
+
+def quickest_turns_s(turns: Turns, usual: Profiles) -> np.ndarray:
+    """For each edge, the least delay of a turn onto it."""
+    delay_s = np.full(len(usual.low_s), usual.turn_s.max())
+    np.minimum.at(delay_s, turns.edge[turns.next_state], usual.turn_s[turns.turn_class])
+    return delay_s
 
 
 def progress_table(tempo: np.ndarray) -> np.ndarray:

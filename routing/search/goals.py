@@ -86,12 +86,8 @@ def offer(goals: Goals, entry: Index, seconds: float, state: Index, edge: Index,
     if not seconds < arrival["seconds"]:
         return
     goals.missing[0] -= arrival["seconds"] == np.inf
-    arrival["seconds"], arrival["state"], arrival["edge"], arrival["fraction"] = (
-        seconds,
-        state,
-        edge,
-        fraction,
-    )
+    arrival["seconds"], arrival["state"] = seconds, state
+    arrival["edge"], arrival["fraction"] = edge, fraction
     if goals.missing[0] == 0:
         goals.latest_s[0] = 0.0
         for each in goals.arrivals:

@@ -191,7 +191,7 @@ def depart_from(
     if junction == NONE:
         count, twin = 1, edges.twin[origin["edge"]]
         work.seeds[0]["state"], work.seeds[0]["share"] = origin["edge"], 1.0 - origin["fraction"]
-        if twin != NO_EDGE:
+        if twin != NO_EDGE and not origin["moving"]:
             count, work.seeds[1]["state"], work.seeds[1]["share"] = 2, twin, origin["fraction"]
     else:
         count = graph.first_out[junction + 1] - graph.first_out[junction]

@@ -9,12 +9,14 @@ from roadclock.models.eta.trees import DEPTH, constant_forest, forest_sums, is_f
 @pytest.mark.parametrize("min_samples_leaf", [5, 300, 5000], ids=["full", "ragged", "no splits"])
 def test_arrays_predict_what_scikit_learn_does(min_samples_leaf):
     rng = np.random.default_rng(0)
-    seen, fresh = rng.normal(size=(2, 2000, 4)).astype(np.float32).astype(float)
-    target, settings = np.sin(seen[:, 0]) * seen[:, 1], {"max_iter": 20, "min_samples_leaf": min_samples_leaf}
-    estimator = HistGradientBoostingRegressor(max_depth=DEPTH, **settings).fit(seen, target)
-    assert forest_sums(boost(seen, target, **settings), fresh) == pytest.approx(
-        estimator.predict(fresh), abs=1e-5
+    seen, fresh = rng.integers(0, 40, (2, 2000, 5)).astype(float)  # so few values that both bin them alike
+    target, settings = (
+        np.sin(seen[:, 1] / 5) * seen[:, 2],
+        {"max_iter": 20, "min_samples_leaf": min_samples_leaf},
     )
+    estimator = HistGradientBoostingRegressor(max_depth=DEPTH, **settings).fit(seen[:, 1:], target)
+    forest = boost(seen, [1, 2, 3, 4], target, None, **settings)
+    assert forest_sums(forest, fresh) == pytest.approx(estimator.predict(fresh[:, 1:]), abs=1e-4)
 
 
 def test_joined_forests_add_up():

@@ -163,3 +163,31 @@ def test_errors_speak_of_options(tmp_path):
 )
 def test_an_outputs_name_is_checked_before_any_work(arguments):
     assert "End its name in" in roadclock(*arguments).err
+
+
+def test_a_moving_vehicle_by_its_heading_and_by_its_fixes(folder):
+    (folder / "fixes.csv").write_text(
+        "lat,lon,time\n41.16,-8.6195,2027-03-02 08:29:50\n41.16,-8.6185,2027-03-02 08:30:00\n"
+    )
+    by_fixes = json.loads(run("remaining model fixes.csv --to 41.1546,-8.6128 --json"))
+    by_heading = json.loads(
+        run(
+            "route model --from 41.16,-8.6185 --to 41.1546,-8.6128 --heading 90 --depart '2027-03-02 "
+            "08:30' --json"
+        )
+    )
+    assert by_fixes["eta_s"] == pytest.approx(by_heading["eta_s"], abs=0.2)
+    assert by_fixes["start_s"] == 0
+
+
+def test_features_and_periods(folder):
+    table = pd.read_csv("records.csv")
+    table.assign(vehicle=["van", "car"] * 150).to_csv("vehicles.csv", index=False)
+    cut = sorted(table.depart)[200][:10]
+    summary = run(f"train vehicles.csv --map map.osm --out vans --feature vehicle --until {cut} --jobs 1")
+    assert "Held out" in summary and "vehicle" in summary
+    assert json.loads(run("info vans --json"))["trips_used"] <= 200
+    assert "ETA" in run(f"route vans {ENDS} --feature vehicle=van")
+    assert "car, van" in roadclock(*shlex.split(f"route vans {ENDS} --feature vehicle=bus")).err
+    scored = json.loads(run(f"evaluate vans vehicles.csv --since {cut} --json"))["trips_scored"]
+    assert 50 < scored < 125

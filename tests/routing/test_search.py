@@ -163,7 +163,7 @@ def test_under_an_overlay_the_backward_search_finds_the_latest_departure(seed):
     whole = (found.near == 1) & (found.far_s < 2000)
     assert whole.sum() > 10
     for edge, before_s in zip(found.edge[whole], found.far_s[whole], strict=True):
-        origin = np.array([(edge, 1e-12, 0, 0, 0)], POSITION)
+        origin = np.array([(edge, 1e-12, 0, 0, 0, False)], POSITION)
         if network.edges.twin[edge] < 0 and edge != targets[0]["edge"]:  # one way to set off
             on_time_s, late_s = (
                 leave_s + drive_s(router, origin, targets[:1], np.array([leave_s]))[0]

@@ -197,7 +197,7 @@ def test_options_that_change_nothing_are_accepted(town, places):
         ("/route/v1/tue-0830/{two}?depart=09:00", "InvalidOptions"),
         ("/route/v1/tue-0830/{two}?arrive=09:00", "InvalidOptions"),
         ("/route/v1/driving/{two}?radiuses=5", "InvalidOptions"),
-        ("/route/v1/driving/{two}?bearings=90,20;", "InvalidOptions"),
+        ("/route/v1/driving/{two}?bearings=;90,20", "InvalidOptions"),
         ("/route/v1/driving/{two}?approaches=curb;curb", "InvalidOptions"),
         ("/route/v1/driving/{two}?snapping=any", "InvalidOptions"),
         ("/route/v1/driving/{two};{one}?continue_straight=true", "InvalidOptions"),
@@ -220,3 +220,14 @@ def test_refusals(town, places, url, code):
     response = town.get(url.format(**{name: lon_first(each) for name, each in points.items()}))
     assert (response.status_code, response.json()["code"]) == (400, code)
     assert response.json()["message"]
+
+
+def test_bearings_make_the_first_coordinate_a_moving_vehicle(town, places):
+    durations = []
+    for heading in (10, 190):
+        expected = town.model.route(*places[:2], depart=WHEN, heading=heading).eta_s
+        (route,) = town.ask("route", places[:2], f"bearings={heading},20;")["routes"]
+        table = town.ask("table", places[:2], f"bearings={heading},20;&sources=0")
+        assert [route["duration"], table["durations"][0][1]] == pytest.approx([expected] * 2, abs=0.051)
+        durations.append(expected)
+    assert durations[0] != pytest.approx(durations[1], abs=1)

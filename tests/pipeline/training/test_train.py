@@ -6,11 +6,10 @@ import pandas as pd
 import pytest
 from sklearn.ensemble import HistGradientBoostingRegressor
 from support import planted
-from support.costs import at
 from support.maps import ascii_map, point
 
 from roadclock.data.errors import CostError, InputError, TripsError
-from roadclock.models.eta.predict import estimate_all, is_sound
+from roadclock.models.eta.predict import is_sound
 from roadclock.pipeline import load, train
 from roadclock.pipeline.simulate.regret import regret
 from roadclock.pipeline.simulate.trips import simulate
@@ -63,17 +62,8 @@ def test_tiny_routes_get_tiny_etas():
     assert 0.5 * next_door.drive_s < next_door.eta_s < 2 * next_door.drive_s
 
 
-def test_costs_that_are_not_finite_pass_through_the_calibration():
-    router, depart = trained().router, at(np.zeros(2))
-    ends = router.graph.snap(*np.transpose([point(planted.town(), "A"), point(planted.town(), "E")]))
-    summaries = router.drive(router.plan(ends, ends[::-1], depart), depart)[0]
-    summaries["drive_s"] = np.inf, np.nan
-    eta_s, _ = estimate_all(trained().engine.planned, summaries, ends, ends[::-1].copy(), depart)
-    assert np.isinf(eta_s[0]) and np.isnan(eta_s[1])
-
-
 def test_calibration_arrays_that_would_be_read_out_of_bounds_are_unsound():
-    calibration = trained().engine.planned
+    calibration = trained().engine.calibrations.of(False)
     assert is_sound(calibration)
     for name in ("frame", "first_day", "day_level", "place_effects", "quantiles"):
         assert not is_sound(calibration._replace(**{name: getattr(calibration, name)[:0]}))
@@ -117,10 +107,12 @@ def test_a_few_trips_on_five_roads_are_enough(count, tmp_path):
     roads = ascii_map("A---B---C\n    |   |\n    D---E", ["AB", "BC", "BD", "CE", "ED"])
     trips = pd.DataFrame([trip(roads, "A", "C", 90, f"2027-02-02 12:{minute:02}") for minute in range(count)])
     train(roads, trips).save(tmp_path / "tiny.roadclock")
-    for depart in ("tue 12:00", "sun 03:00"):
-        route = load(tmp_path / "tiny.roadclock").route(point(roads, "A"), point(roads, "C"), depart=depart)
-        assert route.eta_low_s < route.eta_s == pytest.approx(90, rel=0.05)
-        assert route.drive_s == pytest.approx(90, rel=0.05)
+    model, ends = load(tmp_path / "tiny.roadclock"), (point(roads, "A"), point(roads, "C"))
+    seen, unseen = (model.route(*ends, depart=depart) for depart in ("tue 12:00", "sun 03:00"))
+    assert seen.eta_low_s < seen.eta_s == pytest.approx(90, rel=0.05)
+    assert seen.drive_s == pytest.approx(90, rel=0.05)
+    assert 45 < unseen.eta_s < seen.eta_s
+    assert unseen.eta_high_s / unseen.eta_low_s > seen.eta_high_s / seen.eta_low_s
 
 
 def test_traces_too_sparse_to_match_count_as_records():
