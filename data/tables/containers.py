@@ -3,13 +3,14 @@
 import gzip
 import io
 import os
+import re
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path, PurePath
-from typing import Any
+from typing import Any, NamedTuple
 from xml.etree.ElementTree import ParseError
 
 import pandas as pd
@@ -19,20 +20,37 @@ from defusedxml import DefusedXmlException
 from ..errors import LimitError, RoadclockError, TripsError
 from ..files import StrPath
 from .delimited import Opener, delimited_table
+from .documents import json_table, layer_tables
 from .frames import frame_table, parquet_table
-from .gpx import gpx_table
 from .table import MAX_COLUMNS, Batch, KnownName, Table, check_unpacked_size
+from .tracks import gpx_table, kml_tracks
 
 Source = StrPath | pd.DataFrame
 Sources = Source | Iterable[Source]
 
 _ENDINGS = (".csv", ".tsv", ".tab", ".txt", ".parquet", ".pq", ".xlsx", ".gpx", ".zip")
+_DOCUMENT_ENDINGS = (".geojson", ".gpkg", ".kml", ".kmz", ".jsonl", ".ndjson", ".json")
+_UNREAD_FORMATS = {  # by how they begin, less any zero bytes
+    rb"\A\xd0\xcf\x11\xe0": "an old or locked Excel file",
+    rb"\A'\n": "a shapefile",
+    rb"(?s)\A.{1,8}\.FIT": "a Garmin FIT file",
+    rb"<TrainingCenterDatabase": "a Garmin TCX file",
+    rb"(?m)^\$G[A-Z]{4},": "an NMEA log",
+    rb"\AGeolife trajectory": "a GeoLife PLT file, whose times are in UTC",
+    rb'\A\S+\t.*\t\{.*"_type"': "an OwnTracks recording",
+    rb'(?s)\A\{.*"(latitudeE7|timelineObjects|semanticSegments)"\s*:': "a Google location history",
+}
 _MAX_NESTING = 3  # a workbook in an archive in an archive
 _DAMAGE = (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile, pa.ArrowException, ParseError)
 _ODD_CONTENT = (ValueError, TypeError, LookupError, NotImplementedError)  # as openpyxl and zipfile report it
 
 
-def open_tables(sources: Sources, known: KnownName) -> Iterator[Table]:
+class _Hints(NamedTuple):
+    known: KnownName
+    encoding: str | None
+
+
+def open_tables(sources: Sources, known: KnownName, encoding: str | None = None) -> Iterator[Table]:
     """Every table in `sources`, in a fixed order. `known` tells a header's names from a title's words.
 
     Read each table before asking for the next: an archive stays open only that long.
@@ -41,13 +59,13 @@ def open_tables(sources: Sources, known: KnownName) -> Iterator[Table]:
         yield frame_table(sources)
     elif isinstance(sources, str | os.PathLike):
         for path in _files(Path(sources).expanduser()):
-            yield from _tables_in(str(path), partial(path.open, "rb"), known, depth=0)
+            yield from _tables_in(str(path), partial(path.open, "rb"), _Hints(known, encoding), depth=0)
     elif isinstance(sources, Iterable) and not isinstance(sources, bytes | dict | io.IOBase):
         for number, source in enumerate(sources, 1):
             if isinstance(source, pd.DataFrame):
                 yield frame_table(source, f"DataFrame {number}")
             else:
-                yield from open_tables(source, known)
+                yield from open_tables(source, known, encoding)
     else:
         raise TripsError(f"Cannot read a table from a {type(sources).__name__}. Pass a path or a DataFrame.")
 
@@ -60,42 +78,59 @@ def _files(path: Path) -> list[Path]:
             "is a pipe or a device. Save it to a file" if path.exists() else "does not exist. Check the path"
         )
         raise TripsError(f"{path} {fault}.")
-    files = sorted(file for file in path.rglob("*") if _is_table(file.relative_to(path)) and file.is_file())
-    if not files:
-        raise TripsError(f"The folder {path} holds no file that ends in {', '.join(_ENDINGS)} or .gz.")
-    return files
+    files = [str(file.relative_to(path)) for file in sorted(path.rglob("*")) if file.is_file()]
+    return [path / file for file in _data_among(files, f"The folder {path}")]
 
 
-def _is_table(path: PurePath) -> bool:
-    """Whether a file in a folder or an archive is data, rather than notes or a program's leavings."""
-    name = path.name.lower()
-    hidden = any(part.startswith((".", "_", "~$")) for part in path.parts)
-    notes = name.startswith(("readme", "license", "licence"))
-    return name.removesuffix(".gz").endswith(_ENDINGS) and not hidden and not notes
+def _data_among(files: list[str], container: str) -> list[str]:
+    """Leave out notes and a program's leavings. Beside tables, JSON and GIS files are settings and zones."""
+    shown = [
+        file
+        for file in files
+        if not any(part.startswith((".", "_", "~$")) for part in PurePath(file).parts)
+        and not PurePath(file).name.lower().startswith(("readme", "license", "licence"))
+    ]
+    for endings in (_ENDINGS, _DOCUMENT_ENDINGS):
+        if data := [file for file in shown if file.lower().removesuffix(".gz").endswith(endings)]:
+            return data
+    raise TripsError(f"{container} holds no file that ends in {', '.join(_ENDINGS + _DOCUMENT_ENDINGS)}.")
 
 
-def _tables_in(name: str, open_bytes: Opener, known: KnownName, depth: int) -> Iterator[Table]:
+def _tables_in(name: str, open_bytes: Opener, hints: _Hints, depth: int) -> Iterator[Table]:
     """Go by a file's first bytes, since its ending may be wrong."""
     if depth > _MAX_NESTING:
         raise LimitError(f"{name} nests archives past the limit of {_MAX_NESTING} levels. Unpack it first.")
     with _explaining_damage(name):
         with open_bytes() as stream:
-            start = stream.read(1024)
+            start = stream.read(2048)
         if start.startswith(b"\x1f\x8b"):
-            yield from _tables_in(name, partial(_open_gzip, name, open_bytes), known, depth + 1)
+            yield from _tables_in(name, partial(_open_gzip, name, open_bytes), hints, depth + 1)
         elif start.startswith(b"PK\x03\x04"):
-            yield from _tables_in_zip(name, open_bytes, known, depth)
-        elif start.startswith(b"\xd0\xcf\x11\xe0"):
-            raise TripsError(f"{name} is an old or locked Excel file. Save it as xlsx or CSV.")
-        elif start.startswith(b"PAR1"):
-            yield _guarded(parquet_table(name, open_bytes))
-        elif b"<gpx" in start or name.lower().endswith((".gpx", ".gpx.gz")):
-            yield _guarded(gpx_table(name, open_bytes))
+            yield from _tables_in_zip(name, open_bytes, hints, depth)
         else:
-            yield _guarded(delimited_table(name, open_bytes, known))
+            yield from map(_guarded, _unpacked_tables(name, open_bytes, hints, start.replace(b"\0", b"")))
 
 
-def _tables_in_zip(name: str, open_bytes: Opener, known: KnownName, depth: int) -> Iterator[Table]:
+def _unpacked_tables(name: str, open_bytes: Opener, hints: _Hints, start: bytes) -> Iterable[Table]:
+    if start.startswith(b"PAR1"):
+        return [parquet_table(name, open_bytes)]
+    if b"<gpx" in start or name.lower().endswith((".gpx", ".gpx.gz")):
+        return [gpx_table(name, open_bytes)]
+    if b"<kml" in start and (tracks := kml_tracks(name, open_bytes)):
+        return [tracks]
+    for signature, kind in _UNREAD_FORMATS.items():
+        if re.search(signature, start):
+            raise TripsError(f"{name} is {kind}. That format is not read: convert it to CSV, xlsx or GPX.")
+    is_json = re.match(rb'\W*\{\s*"[^"]*"\s*:', start)
+    is_geojson = is_json and re.search(rb'"(Feature|FeatureCollection|features)"', start)
+    if is_geojson or b"<kml" in start or start.startswith(b"SQLite format 3"):
+        return layer_tables(name, open_bytes, hints.known)
+    if is_json:
+        return [json_table(name, open_bytes, hints.encoding)]
+    return [delimited_table(name, open_bytes, *hints)]
+
+
+def _tables_in_zip(name: str, open_bytes: Opener, hints: _Hints, depth: int) -> Iterator[Table]:
     with open_bytes() as stream, zipfile.ZipFile(stream) as archive:
         parts = archive.infolist()
         if any(part.flag_bits & 1 for part in parts):
@@ -104,13 +139,10 @@ def _tables_in_zip(name: str, open_bytes: Opener, known: KnownName, depth: int) 
         if "xl/workbook.xml" in archive.namelist():
             from .xlsx import workbook_tables  # openpyxl is slow to import
 
-            yield from map(_guarded, workbook_tables(name, open_bytes, parts, known))
+            yield from map(_guarded, workbook_tables(name, open_bytes, parts, hints.known))
             return
-        members = sorted(member for member in archive.namelist() if _is_table(PurePath(member)))
-        if not members:
-            raise TripsError(f"The archive {name} holds no file that ends in {', '.join(_ENDINGS)} or .gz.")
-        for member in members:
-            yield from _tables_in(f"{name}/{member}", partial(archive.open, member), known, depth + 1)
+        for member in _data_among(sorted(archive.namelist()), f"The archive {name}"):
+            yield from _tables_in(f"{name}/{member}", partial(archive.open, member), hints, depth + 1)
 
 
 @contextmanager

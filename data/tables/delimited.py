@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from itertools import islice
+from itertools import islice, pairwise
 from typing import IO, NamedTuple
 
 import charset_normalizer
@@ -36,6 +36,7 @@ _MAX_LINES_IN_ROW = 50  # a quote that stays open for longer is a stray one
 _DELIMITERS = "\t;|, "  # commas and spaces also occur inside values, so they come last
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _BINARY = re.compile(r"[\x01-\x08]|\0.\0")
+_WORD = re.compile(r"[^\W\d_]{2}")
 
 Opener = Callable[[], AbstractContextManager[IO[bytes]]]
 
@@ -48,13 +49,12 @@ class _Dialect(NamedTuple):
     usual_fields: int  # in a row of data, empty trailing ones included
 
 
-def delimited_table(name: str, open_bytes: Opener, known: KnownName) -> Table:
-    with open_bytes() as stream:
-        encoding = _find_encoding(stream)
+def delimited_table(name: str, open_bytes: Opener, known: KnownName, stated_encoding: str | None) -> Table:
+    encoding = stated_encoding or find_encoding(open_bytes)
     with open_bytes() as stream:
         head = stream.read(_SAMPLE_BYTES).decode(encoding, "replace").removeprefix("\ufeff")
     if len(_BINARY.findall(head[:2000])) > 5:
-        raise TripsError(f"{name} is not a table. Give CSV, TSV, Parquet, xlsx or GPX.")
+        raise TripsError(f"{name} is not a table. Give CSV, Parquet, xlsx, JSON Lines, GPX or a GIS file.")
     lines = list(islice(io.StringIO(head, newline=None), HEAD_ROWS))
     dialect = _find_dialect(lines, known)
 
@@ -71,13 +71,15 @@ def delimited_table(name: str, open_bytes: Opener, known: KnownName) -> Table:
                 yield from batches
                 line += block.count("\n")
 
-    return Table(name, dialect.header.columns, read)
+    unsure = not stated_encoding and encoding == "cp1252"  # nearly any bytes are valid in it
+    return Table(name, dialect.header.columns, read, unsure_of_letters=unsure)
 
 
-def _find_encoding(stream: IO[bytes]) -> str:
+def find_encoding(open_bytes: Opener) -> str:
     """Judge by the first megabyte that is not plain ASCII, which every candidate reads alike."""
-    while (sample := stream.read(_SAMPLE_BYTES)) and sample.isascii():
-        pass
+    with open_bytes() as stream:
+        while (sample := stream.read(_SAMPLE_BYTES)) and sample.isascii():
+            pass
     if len(sample) == _SAMPLE_BYTES:  # end on a whole character, in UTF-16 too
         sample = sample[: (sample.rfind(b"\n") + 1) // 2 * 2]
     # A table has too little prose to be scored as language, so all that counts is what decodes it.
@@ -169,16 +171,31 @@ def _parse_regular(block: str, dialect: _Dialect, positions: Sequence[int]) -> d
 def _parse_irregular(block: str, first_line: int, dialect: _Dialect) -> Iterator[Row]:
     """The careful way: a stray quote spoils only its own line, and rows may be of any width."""
     lines = io.StringIO(block).readlines()
-    width = len(dialect.header.columns)
+    width, named = len(dialect.header.columns), filled_width(dialect.header.columns)
     taken = 0
     for at, line in enumerate(lines):
         if at < taken or line == "\n":
             continue
         fields, line_count = _next_row(lines[at : at + _MAX_LINES_IN_ROW], dialect)
         cut_off = len(fields) < min(width, dialect.usual_fields) and not line.endswith("\n")
-        broken = not line_count or cut_off or filled_width(fields) > width
-        yield Row(first_line + at, fields, broken)
+        if line_count == 1 and dialect.delimiter == "," and filled_width(fields) > named:
+            fields = _rejoined(line, named) or fields
+        if too_wide := filled_width(fields) > width:  # the last column keeps what is left over
+            fields[width - 1 :] = [dialect.delimiter.join(fields[width - 1 :])]
+        yield Row(first_line + at, fields, not line_count or cut_off or too_wide)
         taken = at + line_count
+
+
+def _rejoined(line: str, width: int) -> list[str] | None:
+    """A row's fields, if commas in unquoted text such as an address are just what makes it too wide."""
+    fields = next(csv.reader([line]))
+    spaced = [field.startswith(" ") for field in fields]
+    worded = [False, *(bool(_WORD.search(a) and _WORD.search(b)) for a, b in pairwise(fields))]
+    for continues in (spaced, worded):
+        if sum(continues[1:]) == len(fields) - width:
+            starts = [at for at in range(len(fields)) if not (at and continues[at])]
+            return [",".join(fields[start:end]) for start, end in pairwise([*starts, len(fields)])]
+    return None
 
 
 def _next_row(lines: list[str], dialect: _Dialect) -> tuple[list[str], int]:

@@ -1,6 +1,7 @@
 """Tables whose columns have types: DataFrames, GeoDataFrames and Parquet."""
 
 import json
+import os
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -10,7 +11,9 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from .delimited import Opener
-from .table import BATCH_ROWS, Batch, Table
+from .table import BATCH_ROWS, Batch, Table, check_unpacked_size
+
+_TELLING_ROWS = 50
 
 
 def frame_table(frame: pd.DataFrame, name: str = "DataFrame") -> Table:
@@ -32,7 +35,7 @@ def frame_table(frame: pd.DataFrame, name: str = "DataFrame") -> Table:
             cells = {p: _to_arrow(values.array[start : start + BATCH_ROWS]) for p, values in series.items()}
             yield Batch(cells, rows, np.zeros(len(rows), bool))
 
-    return Table(name, columns + [str(labels[level]) for level in levels], read, frame=frame)
+    return Table(name, columns + [str(labels[level]) for level in levels], read, frame=lambda: frame)
 
 
 def parquet_table(name: str, open_bytes: Opener) -> Table:
@@ -51,12 +54,21 @@ def parquet_table(name: str, open_bytes: Opener) -> Table:
         names, row = [schema.names[position] for position in positions], 1
         with open_bytes() as stream:
             parquet = pyarrow.parquet.ParquetFile(stream, pre_buffer=False, buffer_size=1 << 20)
+            check_unpacked_size(name, stream.seek(0, os.SEEK_END), _likely_bytes(parquet, names))
             for batch in parquet.iter_batches(BATCH_ROWS, columns=names, use_threads=False):
                 columns = {position: cells(batch, schema.names[position]) for position in positions}
                 yield Batch(columns, row + np.arange(len(batch)), np.zeros(len(batch), bool))
                 row += len(batch)
 
     return Table(name, schema.names, read)
+
+
+def _likely_bytes(parquet: pyarrow.parquet.ParquetFile, names: list[str]) -> int:
+    """What some columns take once they are read. The file's own figure counts a repeated value only once."""
+    groups = map(parquet.metadata.row_group, range(parquet.num_row_groups))
+    stated = sum(group.total_byte_size for group in groups)
+    first_rows = next(parquet.iter_batches(_TELLING_ROWS, columns=names, use_threads=False), None)
+    return max(stated, first_rows.nbytes * parquet.metadata.num_rows // len(first_rows) if first_rows else 0)
 
 
 def _to_arrow(values: Any) -> pa.Array:

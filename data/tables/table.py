@@ -38,7 +38,8 @@ class Table(NamedTuple):
     columns: list[str]  # "1", "2" and so on if there is no header
     read: Callable[[Sequence[int]], Iterator[Batch]]  # reads the columns at these positions, from the top
     self_contained: bool = False  # its ids mean nothing in other files
-    frame: pd.DataFrame | None = None  # what it was made from, if that
+    frame: Callable[[], pd.DataFrame] | None = None  # its rows with their own types, if it is not streamed
+    unsure_of_letters: bool = False  # its bytes do not show their encoding
 
 
 class Row(NamedTuple):
@@ -102,7 +103,7 @@ def check_unpacked_size(name: str, packed_bytes: int, unpacked_bytes: int) -> No
     if unpacked_bytes > max(_SMALL_BYTES, MAX_UNPACK_RATIO * packed_bytes):
         raise LimitError(
             f"{name} unpacks to over {MAX_UNPACK_RATIO} times its size, which is the limit. "
-            "If it really holds a table, unpack it first."
+            "If it really holds a table, give that as plain CSV."
         )
 
 

@@ -3,6 +3,7 @@
 import gzip
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from datetime import date, time, timedelta
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
@@ -126,6 +127,8 @@ def _parquet(path: Path) -> Iterator[Append]:
         nonlocal writer
         if frame.columns.has_duplicates:
             raise InputError("Parquet cannot hold two columns of one name. Rename one, or write CSV.")
+        mixed = [name for name, values in frame.items() if _is_mixed(values)]
+        frame = frame.astype(dict.fromkeys(mixed, "string"))
         table = pa.Table.from_pandas(frame, preserve_index=False).replace_schema_metadata()
         if writer is None:
             fields = [f.with_type(pa.string()) if pa.types.is_null(f.type) else f for f in table.schema]
@@ -138,12 +141,17 @@ def _parquet(path: Path) -> Iterator[Append]:
             append(pd.DataFrame())
 
 
+def _is_mixed(values: pd.Series) -> bool:
+    """A spreadsheet's column may hold numbers and text. Parquet's has one type."""
+    return values.dtype == object and len(set(map(type, values.dropna()))) > 1
+
+
 @contextmanager
 def _workbook(path: Path) -> Iterator[Append]:
     from openpyxl import Workbook
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
 
-    from .xlsx import MAX_SHEET_ROWS
+    from .xlsx import MAX_CELL_CHARS, MAX_SHEET_ROWS
 
     workbook = Workbook(write_only=True)
     sheet = workbook.create_sheet("roadclock")
@@ -152,6 +160,13 @@ def _workbook(path: Path) -> Iterator[Append]:
     def cell(value: Any) -> Any:
         if value is None or isinstance(value, float) or (isinstance(value, int) and abs(value) < 10**15):
             return value
+        if isinstance(value, date | time | timedelta) and getattr(value, "tzinfo", None) is None:
+            return value
+        if len(str(value)) > MAX_CELL_CHARS:
+            raise LimitError(
+                f"A cell of {len(str(value)):,} characters is too long for xlsx, which holds "
+                f"{MAX_CELL_CHARS:,}. Write CSV or Parquet."
+            )
         text = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub(" ", str(value)))
         text.data_type = "s"  # never a formula; long ids and zoned times have no Excel type either
         return text

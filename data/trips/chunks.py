@@ -23,7 +23,14 @@ def select(trips: AnyTrips, which: np.ndarray) -> AnyTrips:
         return Records(*(column[which] for column in trips))
     starts, counts = trips.first[:-1][which], np.diff(trips.first)[which]
     first, fixes = gather_runs(starts, counts)
-    return Traces(trips.trip_id[which], trips.row[which], first, *(column[fixes] for column in trips[3:]))
+    return type(trips)(
+        trips.trip_id[which], trips.row[which], first, *(column[fixes] for column in trips[3:])
+    )
+
+
+def with_fixes(traces: Traces, kept: np.ndarray) -> Traces:
+    """The same traces with only some of their fixes."""
+    return type(traces)(*traces[:2], offsets_of(kept)[traces.first], *(column[kept] for column in traces[3:]))
 
 
 def join(parts: list[AnyTrips]) -> AnyTrips:

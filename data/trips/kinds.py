@@ -41,3 +41,15 @@ class Traces(NamedTuple):
             self.time_s[start],
             self.time_s[end] - self.time_s[start],
         )
+
+
+class Runs(Traces):
+    """Driving from one stop to the next in a raw log. Nothing says that it is one trip from A to B."""
+
+
+class Roaming(Traces):
+    """Driving that is no trip from A to B, such as an empty cab's. It tells of roads, and not of ETAs."""
+
+
+def ends_of(trips: Records | Traces) -> Records:
+    return trips.ends() if isinstance(trips, Traces) else trips

@@ -11,6 +11,7 @@ import pandas as pd
 from ..files import StrPath
 from ..spool import Spool, add_rows, read_rows
 from ..tables.write import TableWriter
+from .clocks import Rollover
 from .extras import Extras
 
 ROW_BITS = 40  # a row's key is its table's number above these bits, and its own number in them
@@ -31,6 +32,7 @@ class Ledger:
     def __init__(self) -> None:
         self.accounts: list[_Account] = []
         self.extras = Extras()
+        self.rollover = Rollover()
         self._reasons: dict[str, int] = {}
         self._rejects: Spool[bytes] = Spool(memory_share=0.25)
 

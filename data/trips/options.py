@@ -10,7 +10,8 @@ from ..errors import InputError
 ROLES = (
     "origin_lat", "origin_lon", "dest_lat", "dest_lon", "origin", "dest", "depart", "arrive", "duration",
     "lat", "lon", "point", "time", "date", "arrive_date", "polyline", "path",
-    "trip_id", "vehicle_id", "valid", "missing_data", "heading",
+    "trip_id", "vehicle_id", "valid", "missing_data", "heading", "occupied",
+    "timezone", "north_south", "east_west",
 )  # fmt: skip
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 DURATION_UNITS_S = {"ms": 0.001, "s": 1.0, "min": 60.0, "h": 3600.0}
@@ -25,6 +26,9 @@ class ReadOptions:
     timezone: str | None = None  # of times without an offset; the map's by default
     duration_unit: str | None = None  # one of DURATION_UNITS_S, for durations that are bare numbers
     fix_interval_s: float = 15.0  # between the points of a polyline
+    wall_clock: bool = False  # epochs, and times marked as UTC, really show the local clock
+    encoding: str | None = None  # of text files that are not in Unicode or Windows-1252
+    allow_remnant: bool = False  # go on although most rows are faulty
 
     def __post_init__(self) -> None:
         for role in self.columns:
@@ -40,6 +44,12 @@ class ReadOptions:
                 raise InputError(
                     f"Unknown time zone {self.timezone!r}. Use a name such as Europe/Lisbon or UTC."
                 ) from None
+        try:
+            "".encode(self.encoding or "utf-8")
+        except (LookupError, ValueError):
+            raise InputError(
+                f"Unknown encoding {self.encoding!r}. Use a name such as cp1251, shift-jis or utf-8."
+            ) from None
 
 
 def _check_choice(what: str, value: str | None, choices: tuple[str, ...]) -> None:

@@ -1,5 +1,6 @@
 """Streaming the questions that `predict` answers. Every row comes through, usable or not."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -17,6 +18,8 @@ from .options import ReadOptions
 from .parse.layout import RECORDS, queries_layout
 from .parse.parser import TableParser, tables_of
 from .reasons import BROKEN, FEW_FIXES, NO_LINE, NO_PLACE, NO_TIME
+
+_log = logging.getLogger(__name__)
 
 _TELLING_ROWS = 10  # fewer rows with odd coordinates are bad rows, rather than a bad table
 _WORTH_A_SEARCH_ROWS = 5000  # in a smaller DataFrame, looking for a shift would take longer than the answers
@@ -49,15 +52,20 @@ def read_queries(
         parser = TableParser(
             table, network, options, queries_layout, every_column=table.frame is None, features=features
         )
-        for number, batch in enumerate(parser.batches):
-            queries = _parse(parser, batch)
-            if number == 0 and len(batch.rows) >= _TELLING_ROWS:
-                _check_places(Area(network), table, queries)
+        frame, start = table.frame() if table.frame else None, 0
+        for batch in parser.batches:
+            count = len(batch.rows)
+            queries = _parse(
+                parser, batch, _as_frame(table, batch) if frame is None else frame.iloc[start:].head(count)
+            )
+            if not start:
+                _check_first_rows(parser, batch, queries, Area(network))
+            start += count
             yield queries
 
 
-def _parse(parser: TableParser, batch: Batch) -> Queries:
-    depart_s = parser.times(batch).utc_s
+def _parse(parser: TableParser, batch: Batch, as_given: pd.DataFrame) -> Queries:
+    depart_s = parser.departures_s(batch)
     ends = paths = None
     if parser.kind == RECORDS:
         ends = Ends(*parser.place(batch, "origin"), *parser.place(batch, "dest"))
@@ -70,20 +78,30 @@ def _parse(parser: TableParser, batch: Batch) -> Queries:
     for reason, faulty in (faults | {NO_TIME: np.isnan(depart_s), BROKEN: batch.broken}).items():
         problem[faulty] = reason
     extras = {name: text.to_numpy(zero_copy_only=False) for name, text in parser.extras(batch).items()}
-    return Queries(_as_given(parser.table, batch), depart_s, problem, ends, paths, extras)
+    return Queries(as_given, depart_s, problem, ends, paths, extras)
 
 
-def _as_given(table: Table, batch: Batch) -> pd.DataFrame:
-    if table.frame is not None:
-        return table.frame.iloc[batch.rows[0] : batch.rows[-1] + 1] if len(batch.rows) else table.frame
+def _as_frame(table: Table, batch: Batch) -> pd.DataFrame:
     columns = pa.table({str(position): column for position, column in batch.cells.items()})
     return columns.to_pandas(types_mapper=pd.ArrowDtype, use_threads=False).set_axis(table.columns, axis=1)
 
 
-def _check_places(area: Area, table: Table, queries: Queries) -> None:
+def _check_first_rows(parser: TableParser, batch: Batch, queries: Queries, area: Area) -> None:
+    table = parser.table
+    parser.check_times_of_day(batch)
+    if warning := parser.unused_timezone():
+        _log.warning("Warning: %s", warning)
+    if table.unsure_of_letters:
+        _log.warning(
+            "Warning: %s is not in Unicode, and was read as Windows-1252. If its letters come back wrong, "
+            "name its encoding, such as cp1251 or shift-jis, with the encoding option.",
+            table.name,
+        )
+    if len(batch.rows) < _TELLING_ROWS:
+        return
     places = [queries.paths[1:]] if queries.paths else []
     places += [queries.ends[:2], queries.ends[2:]] if queries.ends else []
     for lat, lon in places:
         area.check_axes(table.name, lat, lon)
-    if table.frame is None or len(table.frame) >= _WORTH_A_SEARCH_ROWS:
+    if table.frame is None or len(batch.rows) >= _WORTH_A_SEARCH_ROWS:
         area.check_on_roads(table.name, *(np.concatenate(axis) for axis in zip(*places, strict=True)))

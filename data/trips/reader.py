@@ -1,10 +1,12 @@
 """Streaming usable trips out of a fleet's files, with an account of every row that was left out."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
+from ..arrays import gather_runs
 from ..clock import Clock, Moment
 from ..errors import TripsError
 from ..files import StrPath
@@ -12,14 +14,18 @@ from ..network import RoadNetwork
 from ..tables.containers import Sources
 from .area import Area
 from .chunks import Seen, rechunk, select
-from .kinds import Records, Traces
+from .clocks import NightCheck
+from .kinds import Records, Traces, ends_of
 from .ledger import Ledger
 from .logs.fixlog import FixLog
+from .losses import check_remnant, name_of_sources, nothing_usable
 from .options import ReadOptions
 from .parse.layout import FIXES, trips_layout
 from .parse.parser import TableParser, tables_of
-from .reasons import OTHER_PERIOD, OUTSIDE, TANGLED
+from .reasons import OTHER_PERIOD
 from .validation import Screener
+
+_log = logging.getLogger(__name__)
 
 
 class TripReader:
@@ -67,6 +73,29 @@ class TripReader:
         """Write a table with the `file`, `row` and `reason` of all that was set aside."""
         self._ledger.write_rejects(path)
 
+    def divide(self, traces: Traces, first: np.ndarray, last: np.ndarray, reason: str) -> Traces:
+        """Make a trip of each stretch `first[i]` to `last[i]`. Traces that have none are set aside."""
+        trace = np.searchsorted(traces.first, first, side="right") - 1
+        self._ledger.count_trips(traces.row[trace[1:][np.diff(trace) == 0]], +1)
+        self.set_aside(np.delete(traces.row, trace), reason)
+        trip_id, part = traces.trip_id[trace], np.arange(len(trace)) - np.searchsorted(trace, trace)
+        trip_id[part > 0] += [f"#{number + 1}" for number in part[part > 0].tolist()]
+        offsets, fixes = gather_runs(first, last - first + 1)
+        return type(traces)(trip_id, traces.row[trace], offsets, *(column[fixes] for column in traces[3:]))
+
+    def check_remnant(self) -> None:
+        """Refuse, once all is read, if most rows seem misread. Warn of any other large loss."""
+        if warning := check_remnant(self.summary, allowed=self._options.allow_remnant):
+            _log.warning("Warning: %s", warning)
+
+    def check_clock(self, nights: NightCheck) -> None:
+        """Refuse times whose traffic fits another clock, unless the user has said which they keep."""
+        if not (self._options.timezone or self._options.wall_clock):
+            largest = max(self.summary["sources"], key=lambda source: source["trips_kept"])
+            nights.check(
+                name_of_sources(self.summary), read_as_local=self._network.zone in largest["timezone"]
+            )
+
     def __iter__(self) -> Iterator[Records | Traces]:
         self._ledger = Ledger()
         found = False
@@ -76,16 +105,20 @@ class TripReader:
                 found = True
                 yield chunk
         if not found:
-            raise self._nothing_usable()
+            raise nothing_usable(self.summary, self._first_row, self._elsewhere)
+        self._ledger.rollover.check(name_of_sources(self.summary))
 
     def _in_period(self, chunk: Any) -> Records | Traces:
-        depart_s = chunk.time_s[chunk.first[:-1]] if isinstance(chunk, Traces) else chunk.depart_s
+        depart_s = ends_of(chunk).depart_s
         inside = (self._period_s[0] <= depart_s) & (depart_s < self._period_s[1])
         self.set_aside(chunk.row[~inside], OTHER_PERIOD)
+        behind = np.flatnonzero(inside)[self._ledger.rollover.is_behind(depart_s[inside])]
+        self.set_aside(chunk.row[behind], "clock is 1,024 weeks behind")
+        inside[behind] = False
         return chunk if inside.all() else select(chunk, inside)
 
     def _chunks(self) -> Iterator[Records | Traces]:
-        shared_log, seen = FixLog(self._area, self._ledger), Seen()
+        shared_log, seen, warned = FixLog(self._area, self._ledger), Seen(), None
         for table in tables_of(self._sources, self._options):
             parser = TableParser(table, self._network, self._options, trips_layout, features=self._features)
             screener = Screener(parser, self._area, self._ledger, seen)
@@ -99,29 +132,6 @@ class TripReader:
                 yield from log.chunks() if alone else ()
             self._first_row = self._first_row or screener.first_row
             self._elsewhere = self._elsewhere or screener.elsewhere
+            if not warned and (warned := parser.unused_timezone()):
+                _log.warning("Warning: %s", warned)
         yield from shared_log.chunks()
-
-    def _nothing_usable(self) -> TripsError:
-        summary = self.summary
-        names = [source["name"] for source in summary["sources"]] or ["The list of trips"]
-        name = names[0] + (f" (and {len(names) - 1} more)" if len(names) > 1 else "")
-        if not summary["rows_read"]:
-            return TripsError(f"{name} has no rows. Give a table with trips in it.")
-        if OTHER_PERIOD in summary["set_aside"]:
-            return TripsError(
-                f"No trip of {name} leaves in the period asked for. Change `since=` or `until=`."
-            )
-        if self._elsewhere and OUTSIDE in summary["set_aside"]:
-            return self._elsewhere
-        commonest = list(summary["set_aside"].items())[:3]
-        counts = ", ".join(f"{reason} ({count:,})" for reason, count in commonest)
-        cure = (
-            f"The first has {self._first_row}. If those are the wrong columns, pass "
-            f"ReadOptions(columns={{ROLE: NAME}})."
-        )
-        if TANGLED in summary["set_aside"]:
-            cure = (
-                "Name the column that tells the vehicles apart with "
-                "ReadOptions(columns={'vehicle_id': NAME})."
-            )
-        return TripsError(f"{name} has no usable rows: {counts}.\n{cure}")

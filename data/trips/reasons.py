@@ -1,4 +1,7 @@
-"""Why a row cannot be used, for the reasons that more than one reader gives."""
+"""Why a row cannot be used, for the reasons that more than one file speaks of."""
+
+MAX_DURATION_H = 12
+MAX_SPEED_KPH = 250  # as the crow flies
 
 BROKEN = "fields do not match the header"
 NO_TIME = "missing or unreadable time"
@@ -10,3 +13,10 @@ CLOCK_CHANGE = "ambiguous at a clock change"
 TANGLED = "several vehicles under one id"
 DUPLICATE = "duplicate"
 OTHER_PERIOD = "outside the period asked for"
+FROZEN = "frozen position"
+PARKED = "parked"
+NOT_OCCUPIED = "not occupied"
+NO_DURATION = "missing or unreadable duration or end time"
+NO_LENGTH = "duration of zero or less"
+TOO_LONG = f"duration over {MAX_DURATION_H} hours"
+TOO_FAST = f"faster than {MAX_SPEED_KPH} km/h"

@@ -5,24 +5,23 @@ from pathlib import PurePath
 import numpy as np
 import pyarrow as pa
 
-from ..arrays import count_in_runs, offsets_of
+from ..arrays import count_in_runs
 from ..clock import HOUR_S
 from ..errors import TripsError
 from ..geometry import Lines, haversine_m
 from ..tables.table import Batch, as_text, matches, pc
+from . import reasons
 from .area import Area, is_given, is_on_globe
-from .chunks import Seen, select
+from .chunks import Seen, select, with_fixes
 from .kinds import Records, Traces
 from .ledger import Ledger
+from .logs.fixes import fixes_of
 from .logs.fixlog import FixLog
+from .logs.signal import frozen
 from .parse.layout import PATHS, POLYLINES, RECORDS
 from .parse.numbers import parse_numbers
 from .parse.parser import Place, TableParser
 from .parse.times import Times
-from .reasons import BROKEN, CLOCK_CHANGE, DUPLICATE, FEW_FIXES, NO_LINE, NO_PLACE, NO_TIME, OUTSIDE
-
-MAX_DURATION_S = 12 * HOUR_S
-MAX_SPEED_KPH = 250.0  # as the crow flies
 
 
 class Screener:
@@ -40,14 +39,15 @@ class Screener:
         """The usable trips of a batch with one trip in each row."""
         parser = self._parser
         depart = parser.times(batch)
-        faults = {BROKEN: batch.broken, NO_TIME: np.isnan(depart.utc_s)}
+        self._ledger.rollover.note(depart.utc_s)
+        faults = {reasons.BROKEN: batch.broken, reasons.NO_TIME: np.isnan(depart.utc_s)}
         if parser.kind == RECORDS:
             origin, dest = parser.place(batch, "origin"), parser.place(batch, "dest")
             self._inspect(batch, origin, dest)
             return self._records(batch, depart, origin, dest, faults)
         lines, readable = parser.lines(batch)
         self._inspect(batch, (lines.lat, lines.lon))
-        faults |= {NO_LINE: ~readable, FEW_FIXES: np.diff(lines.first) < 2}
+        faults |= {reasons.NO_LINE: ~readable, reasons.FEW_FIXES: np.diff(lines.first) < 2}
         if parser.kind == POLYLINES and self._first_batch and not self._keeps_time(batch, depart, lines):
             parser.kind = PATHS
         if parser.kind == POLYLINES:
@@ -60,35 +60,36 @@ class Screener:
         parser = self._parser
         times, (lat, lon) = parser.times(batch), parser.place(batch, "point")
         self._inspect(batch, (lat, lon))
+        self._ledger.rollover.note(times.utc_s)
         ids = {role: self._ids(batch, role) for role in ("vehicle_id", "trip_id") if role in parser.columns}
         blank = pa.repeat("", len(lat))
         vehicle = ids.get("vehicle_id", blank if ids else pa.repeat(PurePath(self._name).name, len(lat)))
         trip = ids.get("trip_id", blank)
         faults = {
-            BROKEN: batch.broken,
-            NO_TIME: np.isnan(times.utc_s),
-            NO_PLACE: ~is_on_globe(lat, lon),
+            reasons.BROKEN: batch.broken,
+            reasons.NO_TIME: np.isnan(times.utc_s),
+            reasons.NO_PLACE: ~is_on_globe(lat, lon),
             "marked as invalid": parser.flag(batch, "valid", False),
             "missing id": np.asarray(pc.binary_length(vehicle)) + np.asarray(pc.binary_length(trip)) == 0,
-            CLOCK_CHANGE: times.unsure,
+            reasons.CLOCK_CHANGE: times.unsure,
         }
         keys = self._enter(batch)
         sound = self._ledger.screen(keys, faults)
-        log.add(vehicle.filter(sound), trip.filter(sound), *(c[sound] for c in (keys, lat, lon, times.utc_s)))
+        columns = keys, lat, lon, times.utc_s, parser.occupied(batch)
+        log.add(vehicle.filter(sound), trip.filter(sound), *(column[sound] for column in columns))
 
     def _records(
         self, batch: Batch, depart: Times, origin: Place, dest: Place, faults: dict[str, np.ndarray]
     ) -> Records:
         duration_s, unsure = self._parser.durations(batch, depart, origin, dest)
         faults |= {
-            NO_PLACE: ~(is_given(*origin) & is_given(*dest)),
-            OUTSIDE: ~(self._area.holds(*origin) & self._area.holds(*dest)),
-            CLOCK_CHANGE: unsure,
-            "missing or unreadable duration or end time": np.isnan(duration_s),
-            "duration of zero or less": duration_s <= 0,
-            f"duration over {MAX_DURATION_S // HOUR_S} hours": duration_s > MAX_DURATION_S,
-            f"faster than {MAX_SPEED_KPH:.0f} km/h": haversine_m(*origin, *dest)
-            > MAX_SPEED_KPH / 3.6 * duration_s,
+            reasons.NO_PLACE: ~(is_given(*origin) & is_given(*dest)),
+            reasons.OUTSIDE: ~(self._area.holds(*origin) & self._area.holds(*dest)),
+            reasons.CLOCK_CHANGE: unsure,
+            reasons.NO_DURATION: np.isnan(duration_s),
+            reasons.NO_LENGTH: duration_s <= 0,
+            reasons.TOO_LONG: duration_s > reasons.MAX_DURATION_H * HOUR_S,
+            reasons.TOO_FAST: haversine_m(*origin, *dest) > reasons.MAX_SPEED_KPH / 3.6 * duration_s,
         }
         records = Records(self._trip_ids(batch), self._enter(batch), *origin, *dest, depart.utc_s, duration_s)
         records = select(records, self._ledger.screen(records.row, faults))
@@ -103,13 +104,12 @@ class Screener:
         on_globe = is_on_globe(lines.lat, lines.lon)
         faults |= {
             "marked as missing data": self._parser.flag(batch, "missing_data", True),
-            NO_PLACE: count_in_runs(on_globe, lines.first) < 2,
-            OUTSIDE: count_in_runs(self._area.holds(lines.lat, lines.lon), lines.first) == 0,
+            reasons.NO_PLACE: count_in_runs(on_globe, lines.first) < 2,
+            reasons.OUTSIDE: count_in_runs(self._area.holds(lines.lat, lines.lon), lines.first) == 0,
         }
-        first = offsets_of(on_globe)[lines.first]
-        fixes = (column[on_globe] for column in (lines.lat, lines.lon, time_s))
-        traces = Traces(self._trip_ids(batch), self._enter(batch), first, *fixes)
-        traces = select(traces, self._ledger.screen(traces.row, faults))
+        traces = Traces(self._trip_ids(batch), self._enter(batch), *lines, time_s)
+        traces = select(with_fixes(traces, on_globe), self._ledger.screen(traces.row, faults))
+        traces = with_fixes(traces, ~frozen(fixes_of(traces)))
         return select(traces, self._first_seen(traces.ends()))
 
     def _keeps_time(self, batch: Batch, depart: Times, lines: Lines) -> bool:
@@ -122,7 +122,7 @@ class Screener:
 
     def _first_seen(self, records: Records) -> np.ndarray:
         ids = [records.trip_id] if "trip_id" in self._parser.columns else []
-        return self._ledger.screen(records.row, {DUPLICATE: self._seen.repeats([*ids, *records[2:]])})
+        return self._ledger.screen(records.row, {reasons.DUPLICATE: self._seen.repeats([*ids, *records[2:]])})
 
     def _enter(self, batch: Batch) -> np.ndarray:
         self._first_batch = False

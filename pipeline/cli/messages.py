@@ -12,6 +12,7 @@ def in_options(message: str) -> str:
     """Rewrite `ReadOptions(date_order='dmy')` as `--date-order dmy`, and likewise other arguments."""
 
     def option(found: re.Match[str]) -> str:
-        return f"--{_OPTION_OF.get(found[1], found[1].replace('_', '-'))} {found[2]}".rstrip()
+        value = "" if found[2] == "True" else found[2]
+        return f"--{_OPTION_OF.get(found[1], found[1].replace('_', '-'))} {value}".rstrip()
 
     return _ARGUMENT.sub(option, _READ_OPTION.sub(option, _COLUMN.sub(r"--column \1=\2", message)))

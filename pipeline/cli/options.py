@@ -53,6 +53,9 @@ DurationUnit = Annotated[
     str | None, option("--duration-unit", "ms|s|min|h", "Of durations, if it is unclear.")
 ]
 FixInterval = Annotated[float, option("--fix-interval", "SECONDS", "Between the points of a polyline.")]
+WallClock = Annotated[bool, option("--wall-clock", None, "Epochs and times marked UTC show the local clock.")]
+Encoding = Annotated[str | None, option("--encoding", "NAME", "Of text files, such as cp1251 or shift-jis.")]
+AllowRemnant = Annotated[bool, option("--allow-remnant", None, "Go on although most rows are faulty.")]
 Rejects = Annotated[Path | None, option("--rejects", "FILE", "List each row that was set aside, and why.")]
 
 
@@ -62,6 +65,7 @@ def read_options(
     timezone: str | None,
     duration_unit: str | None = None,
     fix_interval_s: float = 15.0,
+    **others: Any,
 ) -> ReadOptions:
     from ...data.trips.options import ReadOptions
 
@@ -77,6 +81,7 @@ def read_options(
         timezone=timezone,
         duration_unit=duration_unit,
         fix_interval_s=fix_interval_s,
+        **others,
     )
 
 

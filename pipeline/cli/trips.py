@@ -11,21 +11,27 @@ def match(
     trips: shared.TripFiles,
     map_file: shared.MapFile,
     out: shared.Out,
+    per_fix: Annotated[
+        bool, option("--per-fix", None, "Write a row for each fix, with its segment.")
+    ] = False,
     columns: shared.Columns = None,
     date_order: shared.DateOrder = None,
     timezone: shared.Timezone = None,
+    wall_clock: shared.WallClock = False,
+    encoding: shared.Encoding = None,
     fix_interval: shared.FixInterval = 15.0,
     rejects: shared.Rejects = None,
     jobs: shared.Jobs = -1,
     as_json: shared.AsJson = False,
 ) -> None:
     """List the OSM segments that GPS traces drove."""
-    reading = read_options(columns, date_order, timezone, fix_interval_s=fix_interval)
+    reading = read_options(
+        columns, date_order, timezone, None, fix_interval, wall_clock=wall_clock, encoding=encoding
+    )
     from ..queries.match import match
 
-    summary = match(map_file, trips, out=out, read_options=reading, rejects=rejects, jobs=jobs).attrs[
-        "summary"
-    ]
+    table = match(map_file, trips, per_fix=per_fix, out=out, read_options=reading, rejects=rejects, jobs=jobs)
+    summary = table.attrs["summary"]
     if as_json:
         say_json({"file": str(out)} | summary)
         return
@@ -34,7 +40,8 @@ def match(
         f"Matched {summary['fixes_matched']:,} of {summary['fixes']:,} fixes in {summary['pieces']:,} pieces."
     )
     say(f"{summary['whole_trips']:,} trips matched from end to end.")
-    say(f"Wrote {summary['segments']:,} segments to {out}.")
+    rows = f"{summary['fixes_matched']:,} fixes" if per_fix else f"{summary['segments']:,} segments"
+    say(f"Wrote {rows} to {out}.")
 
 
 def simulate(

@@ -9,6 +9,7 @@ from contextlib import nullcontext
 import numpy as np
 import pandas as pd
 
+from ...data.arrays import owners
 from ...data.errors import TripsError
 from ...data.files import TABLE, StrPath, check_outputs
 from ...data.network import UNKNOWN_NODE, RoadNetwork
@@ -32,18 +33,20 @@ def match(
     roads: MapSource,
     trips: Sources,
     *,
+    per_fix: bool = False,
     out: StrPath | None = None,
     read_options: ReadOptions | None = None,
     rejects: StrPath | None = None,
     jobs: int = -1,
 ) -> pd.DataFrame:
-    """One row for each OSM segment driven: trip_id, from_node, to_node, length_m, enter, seconds.
+    """One row for each OSM segment driven: trip_id, from_node, to_node, length_m, enter, seconds, piece.
 
     The table's `attrs["summary"]` tells how the trips were read, and how many matched.
 
     Args:
         roads: A map file, an OSMnx graph, or a network already read.
         trips: GPS traces: a file, a folder, a DataFrame or a list of these.
+        per_fix: Give a row for each matched fix instead, with its time and place and its segment's columns.
         out: A file to stream the rows to. The table returned then has none.
         read_options: What the trips' tables do not say themselves.
         rejects: A table to write, of the rows that were set aside.
@@ -56,13 +59,18 @@ def match(
         reader = TripReader(trips, graph.network, read_options)
         for wave in workers.waves(_traces_of(reader)):
             for traces, matches in zip(wave, workers.run(match_traces, wave, graph), strict=True):
-                table = segments_driven(graph.network, matches, traces.trip_id)
+                segments, segment_of_fix = _segments_driven(graph.network, matches, traces.trip_id)
+                table = (
+                    _with_fixes(graph.network, segments.iloc[segment_of_fix], traces, matches.fix)
+                    if per_fix
+                    else segments
+                )
                 if writer:
                     writer.write(table)
                 tables.append(table.iloc[:0].copy() if writer else table)
                 reader.set_aside(np.delete(traces.row, matches.trace), UNMATCHED)
                 counts.update(
-                    whole_trips=int(matches.whole.sum()), pieces=len(matches.trace), segments=len(table)
+                    whole_trips=int(matches.whole.sum()), pieces=len(matches.trace), segments=len(segments)
                 )
                 counts.update(fixes=len(traces.lat), fixes_matched=len(matches.time_s))
         if rejects is not None:
@@ -84,8 +92,10 @@ def _traces_of(reader: TripReader) -> Iterator[Traces]:
             reader.set_aside(chunk.row, NO_FIXES)
 
 
-def segments_driven(network: RoadNetwork, matches: Matches, trip_id: np.ndarray) -> pd.DataFrame:
-    """Cut matches at every OSM node. Between two fixes, the vehicle is taken to keep one speed.
+def _segments_driven(
+    network: RoadNetwork, matches: Matches, trip_id: np.ndarray
+) -> tuple[pd.DataFrame, np.ndarray]:
+    """Cut matches at every OSM node, and give each fix's row. Between two fixes, the speed is taken as even.
 
     A piece's first and last segments count only as far as they were driven.
     """
@@ -121,7 +131,21 @@ def segments_driven(network: RoadNetwork, matches: Matches, trip_id: np.ndarray)
         "from_node": shapes.osm_id[tail],
         "to_node": shapes.osm_id[head],
         "length_m": (to_m - from_m).round(2),
-        "enter": pd.DatetimeIndex(enter_ms.astype("datetime64[ms]"), tz="UTC").tz_convert(network.zone),
+        "enter": _local_times(network, enter_ms),
         "seconds": (leave_ms - enter_ms) / 1000,
+        "piece": piece - np.searchsorted(matches.trace, matches.trace)[piece],
     }
-    return pd.DataFrame(columns)
+    # A fix at a node is on the segment that ends there, since that is where its waiting is counted.
+    low, high = (np.searchsorted(piece, owners(matches.first_fix), side) for side in ("left", "right"))
+    return pd.DataFrame(columns), np.searchsorted(to_m, fix_m - _SHORTEST_M).clip(low, high - 1)
+
+
+def _with_fixes(
+    network: RoadNetwork, segments: pd.DataFrame, traces: Traces, fix: np.ndarray
+) -> pd.DataFrame:
+    time = _local_times(network, np.rint(1000 * traces.time_s[fix]))
+    return segments.reset_index(drop=True).assign(time=time, lat=traces.lat[fix], lon=traces.lon[fix])
+
+
+def _local_times(network: RoadNetwork, utc_ms: np.ndarray) -> pd.DatetimeIndex:
+    return pd.DatetimeIndex(utc_ms.astype("datetime64[ms]"), tz="UTC").tz_convert(network.zone)

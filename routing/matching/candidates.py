@@ -21,6 +21,7 @@ FIX = np.dtype(
         ("slope", "f8"),  # cost of each further metre between the fix and its road, once well past `blur_m`
         ("blur_m", "f8"),  # offsets well under this cost next to nothing
         ("habit", "f8"),  # how much of the drivers' reluctances and turn penalties to apply, from 0 to 1
+        ("open_sky", "f8"),  # extra cost of each metre outside a tunnel, on the way here after a silence
         ("miss_m", "f8"),  # cost of leaving the fix unexplained
         ("off_road_m", "f8"),  # cost of coming from the fix before by no road
         ("break_m", "f8"),  # cost of starting a new piece here

@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from ...data.network import ENDS_ONLY, ROAD_CLASSES
+from ...data.network import ENDS_ONLY, ROAD_CLASSES, TUNNEL
 from ..graph import RoadGraph
 from ..turns import TURN_CLASSES, turn_classes
 
@@ -31,6 +31,7 @@ class Moves(NamedTuple):
     reluctance: np.ndarray
     head_lat: np.ndarray
     head_lon: np.ndarray
+    under_sky: np.ndarray  # bool, by edge: not in a tunnel
     first: np.ndarray  # int64
     next_edge: np.ndarray  # int32, by move
     penalty_m: np.ndarray  # float32, by move
@@ -66,4 +67,5 @@ def _build_moves(graph: RoadGraph) -> Moves:
     reluctance = np.array([_RELUCTANCE[name] for name in ROAD_CLASSES])[edges.road_class]
     reluctance += _ENDS_ONLY_RELUCTANCE * (edges.flags & ENDS_ONLY != 0)
     head_lat, head_lon = junctions.lat[edges.head], junctions.lon[edges.head]
-    return Moves(np.array(edges.length_m), reluctance, head_lat, head_lon, first, next_edge, penalty_m)
+    length_m, under_sky = np.array(edges.length_m), edges.flags & TUNNEL == 0
+    return Moves(length_m, reluctance, head_lat, head_lon, under_sky, first, next_edge, penalty_m)

@@ -44,8 +44,9 @@ def new_scratch(edge_count: int) -> Scratch:
 
 
 @inlined
-def edge_cost_m(moves: Moves, edge: int, habit: float) -> float:
-    return moves.length_m[edge] * (1.0 + habit * moves.reluctance[edge])
+def edge_cost_m(moves: Moves, edge: int, fix: np.record) -> float:
+    extra = fix["habit"] * moves.reluctance[edge] + fix["open_sky"] * moves.under_sky[edge]
+    return moves.length_m[edge] * (1.0 + extra)
 
 
 @lean_kernel
@@ -61,7 +62,7 @@ def sweep(
         limit_m = min(limit_m, targets[i]["cost_m"] + beam_m)
     for seed in seeds:
         edge = seed["edge"]
-        cost_m = seed["cost_m"] + (1.0 - seed["fraction"]) * edge_cost_m(moves, edge, habit)
+        cost_m = seed["cost_m"] + (1.0 - seed["fraction"]) * edge_cost_m(moves, edge, fix)
         size = _offer(moves, scratch, size, edge, cost_m, NO_EDGE, seed["candidate"], plane, limit_m)
 
     while size > 0 and heap.key[0] <= limit_m:
@@ -70,7 +71,7 @@ def sweep(
         reached_m, origin = labels[edge]["cost_m"], int(labels[edge]["seed"])
         for move in range(moves.first[edge], moves.first[edge + 1]):
             onto = moves.next_edge[move]
-            entry_m, whole_m = reached_m + habit * moves.penalty_m[move], edge_cost_m(moves, onto, habit)
+            entry_m, whole_m = reached_m + habit * moves.penalty_m[move], edge_cost_m(moves, onto, fix)
             if scratch.target[onto] != NOBODY:
                 target = targets[scratch.target[onto]]
                 cost_m = entry_m + target["fraction"] * whole_m + target["misfit_m"]

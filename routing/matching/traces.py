@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...data.arrays import owners
 from ...data.compiled import lean_kernel
 from ...data.geometry import Plane, haversine_m, plane_at, to_metres
-from ...data.network import NO_EDGE
+from ...data.network import NO_EDGE, RoadNetwork
 from ...data.trips.kinds import Traces
 from ..graph import RoadGraph
 from ..paths import Paths
@@ -20,6 +21,8 @@ _MIN_NOISE_M = 4.0
 _SPARSE_S = 120.0  # longer intervals are priced like this one
 _BRISK_M_S = 17.0  # how fast a vehicle may well have gone while unseen
 _BREAK_M, _SLACK_M = 400.0, 150.0
+_SILENT_S, _OPEN_SKY = 10.0, 0.4  # after a silence, a tunnel is preferred to a road this much shorter
+_SPURT_M_S = 14.0  # no step is so much faster than both its roads' limit and the steps around it
 
 
 class Matches(NamedTuple):
@@ -36,6 +39,7 @@ class Matches(NamedTuple):
     time_s: np.ndarray  # float64, by fix
     entry: np.ndarray  # int64, by fix: index into `paths.edges`
     fraction: np.ndarray  # float64, by fix: how far along that edge
+    fix: np.ndarray  # int64, by fix: its index in the traces
 
     @property
     def depart_s(self) -> np.ndarray:
@@ -65,6 +69,9 @@ def match_traces(graph: RoadGraph, traces: Traces) -> Matches:
     # could have driven in the time: split there all the same.
     limit_m = np.diff(np.cumsum(fixes["off_road_m"])[explained], prepend=0.0) + _SLACK_M
     edges, entry = matcher.join(places, fixes[explained], limit_m)
+    unseen_s = traces.time_s[anchors] - traces.time_s[np.roll(next_anchor, 1) - 1]
+    slack_m = fixes["blur_m"][explained] + _SPACING_M * (np.roll(next_anchor - anchors, 1) > 1)
+    places["starts_piece"] |= _too_fast(graph.network, places, edges, entry, unseen_s, slack_m)
     paths, cut = matcher.pieces(places, edges, entry)
 
     piece = np.cumsum(places["starts_piece"]) - 1
@@ -93,6 +100,10 @@ def _describe_anchors(graph: RoadGraph, traces: Traces, first: np.ndarray, ancho
     sigma_m = np.maximum(noise_m(graph, first, fixes), _MIN_NOISE_M)
     unseen_s = traces.time_s[anchors] - traces.time_s[anchors - 1]
     unseen_s[first[:-1]] = unseen_s[first[:-1] + 1]
+    span_s = (traces.time_s[traces.first[1:] - 1] - traces.time_s[traces.first[:-1]])[owners(first)]
+    others = (np.diff(traces.first) - 2)[owners(first)]  # the steps with which this one is compared
+    silent = (unseen_s * others > 3 * (span_s - unseen_s)) & (unseen_s > _SILENT_S) & (others > 0)
+    fixes["open_sky"] = _OPEN_SKY * silent
     unseen_s = np.minimum(unseen_s, _SPARSE_S)
 
     # The longer the vehicle was unseen, the likelier a winding way, so the more a fix counts against length.
@@ -101,6 +112,7 @@ def _describe_anchors(graph: RoadGraph, traces: Traces, first: np.ndarray, ancho
     fixes["miss_m"] = misfit_m(fixes, fixes["radius_m"]) + _BRISK_M_S * unseen_s
     fixes["slope"][np.r_[first[:-1], first[1:] - 1]] *= 2  # no road beyond an end holds it against shortening
     fixes["off_road_m"] = np.maximum(2 * steps_m(first, fixes["lat"], fixes["lon"]), _BRISK_M_S * unseen_s)
+    fixes["off_road_m"] *= 1 + fixes["open_sky"]
     fixes["break_m"], fixes["beam_m"] = _BREAK_M, _BREAK_M + 4 * unseen_s
 
     time_s, last_seen_s = traces.time_s[anchors], traces.time_s[np.roll(anchors, -1) - 1]
@@ -110,6 +122,34 @@ def _describe_anchors(graph: RoadGraph, traces: Traces, first: np.ndarray, ancho
         in_reach = distance_m <= MAX_SPEED_M_S * (time_s - time_s[before]) + fixes["radius_m"]
         fixes["follows"][:, skipped] = in_reach & (time_s - last_seen_s[before] <= MAX_GAP_S)
     return fixes
+
+
+def _too_fast(
+    network: RoadNetwork,
+    places: np.ndarray,
+    edges: np.ndarray,
+    entry: np.ndarray,
+    step_s: np.ndarray,
+    slack_m: np.ndarray,
+) -> np.ndarray:
+    """The steps that nobody drove in the time, as when fixes are missing from a polyline."""
+
+    def by_step(amounts: np.ndarray) -> np.ndarray:
+        so_far = np.cumsum(amounts)[entry] - (1 - places["fraction"]) * amounts[entry]
+        return np.where(places["starts_piece"], np.nan, np.diff(so_far, prepend=0))
+
+    length_m = by_step(network.edges.length_m[edges])
+    limit = length_m / np.maximum(by_step(network.free_flow_s[edges]), 1e-9)
+    speed = (length_m - slack_m) / np.where(places["starts_piece"], 1, step_s)
+    suspects = np.flatnonzero((speed > limit + _SPURT_M_S) & (length_m > 0))
+    piece = np.cumsum(places["starts_piece"])
+    around = suspects[:, None] + np.array([-3, -2, -1, 1, 2, 3])
+    inside = around.clip(0, len(speed) - 1)
+    apart = (inside != around) | (piece[inside] != piece[suspects, None]) | places["starts_piece"][inside]
+    usual = np.ma.median(np.ma.array(speed[inside], mask=apart), axis=1).filled(0)
+    too_fast = speed > MAX_SPEED_M_S
+    too_fast[suspects] |= speed[suspects] > usual + _SPURT_M_S
+    return too_fast
 
 
 class _Anchors(NamedTuple):
@@ -141,7 +181,7 @@ def _place_all_fixes(length_m: np.ndarray, traces: Traces, paths: Paths, anchors
 
     trace = np.searchsorted(traces.first, fix[begins], side="right") - 1
     whole = (fix[begins] == traces.first[trace]) & (fix[ends] == traces.first[trace + 1] - 1)
-    return Matches(paths, trace, whole, first_fix, traces.time_s[fix], entry, fraction)
+    return Matches(paths, trace, whole, first_fix, traces.time_s[fix], entry, fraction, fix)
 
 
 def _fill_between_anchors(traces: Traces, anchors: _Anchors, anchor_m: np.ndarray) -> tuple[np.ndarray, ...]:

@@ -108,7 +108,7 @@ def _stay_on_edge(moves: Moves, seeds: np.ndarray, targets: np.ndarray, fix: np.
                 continue
             ahead = fraction - seed["fraction"]
             if ahead >= 0:
-                cost_m = seed["cost_m"] + ahead * edge_cost_m(moves, edge, fix["habit"]) + target["misfit_m"]
+                cost_m = seed["cost_m"] + ahead * edge_cost_m(moves, edge, fix) + target["misfit_m"]
             else:
                 offset_m = np.sqrt(target["offset_m"] ** 2 + (ahead * moves.length_m[edge]) ** 2)
                 cost_m = seed["cost_m"] + misfit_m(fix, offset_m) if offset_m <= fix["radius_m"] else np.inf

@@ -21,7 +21,7 @@ def fixes(track, trip_id="007", interval_s=10):
 
 def test_one_row_for_each_osm_segment_with_the_ends_as_far_as_driven(roads):
     table = match(roads, fixes(along(roads, "AD", every_m=50)[1:-2], interval_s=5))
-    assert list(table) == ["trip_id", "from_node", "to_node", "length_m", "enter", "seconds"]
+    assert list(table) == ["trip_id", "from_node", "to_node", "length_m", "enter", "seconds", "piece"]
     assert table["trip_id"].tolist() == ["007"] * 3
     assert (letters(table["from_node"]), letters(table["to_node"])) == ("ABC", "BCD")
     assert table["length_m"].tolist() == pytest.approx([150, 200, 100], abs=0.1)
@@ -75,3 +75,14 @@ def test_output_may_not_replace_the_trips(roads, tmp_path):
 def test_pandas_reads_the_times_of_a_csv_file(roads, tmp_path):
     match(roads, fixes(along(roads, "AD", every_m=85)), out=tmp_path / "out.csv")
     assert pd.read_csv(tmp_path / "out.csv", parse_dates=["enter"])["enter"].dtype.kind == "M"
+
+
+def test_rows_name_their_piece_and_each_fix_its_segment(roads):
+    track = along(roads, "AD", every_m=50)[1:]
+    trips = pd.concat([fixes(track[:5]), fixes(track[6:])], ignore_index=True)
+    trips.loc[5:, "time"] += pd.Timedelta("20min")
+    segments, tied = match(roads, trips), match(roads, trips, per_fix=True)
+    assert (letters(segments["from_node"]), segments["piece"].tolist()) == ("ABBC", [0, 0, 1, 1])
+    assert (letters(tied["from_node"]), tied["piece"].sum()) == ("AAAABBBCCCC", 6)
+    assert (tied["time"] == trips["time"]).all()
+    assert (tied["time"] - tied["enter"]).dt.total_seconds().between(0, tied["seconds"] + 0.01).all()

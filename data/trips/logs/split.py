@@ -1,90 +1,120 @@
-"""Finding the trips in fixes that are sorted by track and time.
-
-A track is all the fixes of one trip id, or of one vehicle in a raw log. Arrays called `starts` mark each
-fix that does not continue from the one before.
-"""
+"""Finding where vehicles stop, and so where their trips begin and end."""
 
 import numpy as np
 
-from ...geometry import haversine_m
+from ...geometry import plane_at, to_metres
+from ..kinds import Traces
 from ..ledger import ROW_BITS
-
-FIX = np.dtype([("track", "u8"), ("row", "i8"), ("lat", "f8"), ("lon", "f8"), ("time_s", "f8")])
+from .fixes import NOT_STATED, bounds, changes, distance_m, fixes_of, steps_m, steps_s, track_starts
 
 PARKED_S = 180.0  # standing for this long, within PARKED_M, is parking rather than a red light
 PARKED_M = 50.0
+LONG_STOP_S = 480.0  # is never part of a trip from A to B
 GAP_S = 600.0  # a silence this long always ends a trip in a raw log
 REUSED_ID_S = 3600.0  # after a silence this long, the same trip id means another trip
 _IDLE_S = 60.0  # standing for this long before a log falls silent, or after it resumes, is parking too
-_IMPOSSIBLE_MPS = 85.0
-_LEAP_M = 200.0  # more than the noise of a receiver
+_DRIVING_MPS = 8.0  # a silence that is crossed this fast, as in a tunnel, hides no stop
+_WALKING_MPS = 1.5  # one that is crossed this slowly is mostly a stop
+_COMMON_SHARE = 0.2
+_DRIFT_M = 400.0  # a parked receiver strays no farther
+_QUEUE_M, _QUEUE_MPS = 40.0, 0.08  # a queue gets at least this far, and this fast
+_QUEUE_SPAN_S = 600.0  # standing is judged in parts of about this length, since a jam may end at a car park
+_STEADY = 0.7  # the share of a queue's movement that a constant velocity explains
 
 
-def track_starts(fixes: np.ndarray) -> np.ndarray:
-    return np.concatenate([[True], fixes["track"][1:] != fixes["track"][:-1]])[: len(fixes)]
+def split_trips(fixes: np.ndarray, named: np.ndarray) -> np.ndarray:
+    """The `starts` of trips that a flag marks, or ids where `named`. Files often number trips afresh."""
+    silence_s = steps_s(fixes)
+    flagged = fixes["occupied"] != NOT_STATED
+    too_long = silence_s >= np.where(flagged, GAP_S, REUSED_ID_S)
+    other_file = changes(fixes["row"] >> ROW_BITS) & (silence_s > PARKED_S) & named
+    return track_starts(fixes) | changes(fixes["occupied"]) | too_long | other_file
 
 
-def tangled(fixes: np.ndarray) -> np.ndarray:
-    """The fixes of tracks that keep leaping back and forth, as when several vehicles share an id."""
-    starts = track_starts(fixes)
-    step_m, two_steps_m = (_distance_m(fixes, np.maximum(np.arange(len(fixes)) - n, 0)) for n in (1, 2))
-    too_fast = step_m > _LEAP_M + _IMPOSSIBLE_MPS * _silences_s(fixes)
-    leaps = ~starts & (too_fast | (step_m > _LEAP_M + 2 * two_steps_m))
-    track = np.cumsum(starts) - 1
-    count = np.bincount(track, leaps)
-    return ((count >= 4) & (count > 0.3 * np.bincount(track)))[track]
-
-
-def split_trips(fixes: np.ndarray) -> np.ndarray:
-    """The `starts` of trips that have ids. Files often number their trips afresh."""
-    silence_s = _silences_s(fixes)
-    other_file = np.diff(fixes["row"] >> ROW_BITS, prepend=0) != 0
-    return track_starts(fixes) | (silence_s >= REUSED_ID_S) | (other_file & (silence_s > PARKED_S))
-
-
-def split_log(fixes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The `starts` of trips in raw logs, and which fixes belong to none because the vehicle was parked."""
-    starts = track_starts(fixes)
-    silence_s = np.where(starts, np.inf, _silences_s(fixes))
-    cadence_s = np.minimum(np.roll(silence_s, 1), np.roll(silence_s, -1))
-    starts |= (silence_s > GAP_S) | ((silence_s > PARKED_S) & (silence_s > 3 * cadence_s))
+def split_log(fixes: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Further `starts` for raw logs, and which fixes belong to no trip because the vehicle was parked."""
+    starts = starts | silences(fixes, starts)
     alone = starts & np.append(starts[1:], True)  # between two silences: nothing shows what it did
-    starts |= _standing(fixes, starts)
-    first, _ = _bounds(starts)
-    moved = np.maximum.reduceat(_distance_m(fixes, first), np.flatnonzero(starts)) > 2 * PARKED_M
-    return starts, ~moved[np.cumsum(starts) - 1] & ~alone
+    starts |= standing(fixes, starts)
+    return starts, goes_nowhere(fixes, starts) & ~alone
 
 
-def _standing(fixes: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    """The fixes that end a step spent parked.
+def between_stops(traces: Traces) -> tuple[np.ndarray, np.ndarray]:
+    """The first and the last fix of each stretch of driving, in traces that may hold stops.
+
+    A rare stop of a few minutes is part of what a trip may take. Where many trips have one, it is a call.
+    """
+    fixes = fixes_of(traces)
+    starts, step_s = track_starts(fixes), steps_s(fixes)
+    hidden = silences(fixes, starts) & (steps_m(fixes) < _WALKING_MPS * step_s)
+    stopped = standing(fixes, starts | hidden) | hidden
+    stop = np.cumsum(~stopped)
+    stop_s = np.bincount(stop, stopped * step_s)[stop] * stopped
+    with_a_stop = np.maximum.reduceat(stop_s, traces.first[:-1]) >= PARKED_S
+    cuts = stop_s >= (PARKED_S if with_a_stop.mean() > _COMMON_SHARE else LONG_STOP_S)
+    starts |= cuts
+    is_part = np.logical_or.reduceat(cuts, traces.first[:-1])[fixes["track"]]
+    first = np.flatnonzero(starts & ~(is_part & goes_nowhere(fixes, starts)))
+    return first, bounds(starts)[1][first]
+
+
+def silences(fixes: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """The steps that are long enough to hide a stop."""
+    silence_s = np.where(starts, np.inf, steps_s(fixes))
+    cadence_s = np.minimum(np.roll(silence_s, 1), np.roll(silence_s, -1))
+    unusual = (silence_s > PARKED_S) & (silence_s > 3 * cadence_s)
+    return ~starts & ((silence_s > GAP_S) | (unusual & (steps_m(fixes) < _DRIVING_MPS * silence_s)))
+
+
+def standing(fixes: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """The steps spent parked.
 
     Every fix is compared with the one PARKED_S later and the one halfway. The windows that stood still are
     joined, so a stray fix does not break a stop in two.
     """
     here = np.arange(len(fixes))
-    first, last = _bounds(starts)
-    clock_s = np.cumsum(np.where(starts, 0.0, _silences_s(fixes)))  # never falls, so it can be searched
+    first, last = bounds(starts)
+    clock_s = np.cumsum(np.where(starts, 0.0, steps_s(fixes)))  # never falls, so it can be searched
     end = np.minimum(np.searchsorted(clock_s, clock_s + PARKED_S), last)
-    away = starts | (_distance_m(fixes, first) > PARKED_M)
+    away = starts | (distance_m(fixes, first) > PARKED_M)
     departures = np.append(np.flatnonzero(away), len(fixes))
     end[starts] = departures[np.searchsorted(departures, here[starts], "right")] - 1  # idling at the start
     still = clock_s[end] - clock_s >= _IDLE_S
     for later in (end, (here + end) // 2):
-        still &= _distance_m(fixes, later) <= PARKED_M
+        still &= distance_m(fixes, later) <= PARKED_M
     stands_until = np.maximum.accumulate(np.where(still, end, -1))
-    return np.concatenate([[False], stands_until[:-1] >= here[1:]])
+    slow = np.concatenate([[False], stands_until[:-1] >= here[1:]])
+    resting = slow | np.roll(slow, -1)
+    slow[resting] &= ~_queuing(fixes.compress(resting), ~slow[resting])
+    return slow
 
 
-def _bounds(starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each fix, the first and the last fix of its run."""
-    first, run = np.flatnonzero(starts), np.cumsum(starts) - 1
-    return first[run], np.append(first[1:], len(starts))[run] - 1
+def goes_nowhere(fixes: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """The fixes of runs that a parked receiver's drift explains: tiny ones, and short jumps or zigzags."""
+    first, last = bounds(starts)
+    run, away_m = np.cumsum(starts) - 1, distance_m(fixes, first)
+    reach_m = np.maximum.reduceat(away_m, np.flatnonzero(starts))[run]
+    step_m = np.where(starts, 0.0, steps_m(fixes))
+    length_m, longest_m = (
+        np.bincount(run, step_m)[run],
+        np.maximum.reduceat(step_m, np.flatnonzero(starts))[run],
+    )
+    aimless = (length_m > 2 * away_m[last]) | (longest_m > 0.6 * reach_m)
+    return (reach_m <= 2 * PARKED_M) | ((reach_m <= _DRIFT_M) & aimless)
 
 
-def _silences_s(fixes: np.ndarray) -> np.ndarray:
-    return np.diff(fixes["time_s"], prepend=fixes["time_s"][:1])
+def _queuing(fixes: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """The fixes of slow runs that creep steadily one way, by a regression of position on time."""
+    first, last = bounds(starts)
+    time_s, span_s = fixes["time_s"] - fixes["time_s"][first], fixes["time_s"][last] - fixes["time_s"][first]
+    part_s = span_s / np.maximum(np.round(span_s / _QUEUE_SPAN_S), 1)
+    part = np.cumsum(starts | changes(np.minimum(time_s, span_s - 1) // part_s)) - 1
 
+    def mean(values: np.ndarray) -> np.ndarray:
+        return (np.bincount(part, values) / np.bincount(part))[part]
 
-def _distance_m(fixes: np.ndarray, others: np.ndarray) -> np.ndarray:
-    lat, lon = fixes["lat"], fixes["lon"]
-    return haversine_m(lat, lon, lat[others], lon[others])
+    place = to_metres(plane_at(fixes["lat"][first], fixes["lon"][first]), fixes["lat"], fixes["lon"])
+    time_s, east_m, north_m = (values - mean(values) for values in (time_s, *place))
+    speed = np.hypot(mean(time_s * east_m), mean(time_s * north_m)) / np.maximum(mean(time_s**2), 1)
+    steady = speed**2 * mean(time_s**2) >= _STEADY * mean(east_m**2 + north_m**2)
+    return steady & (speed >= _QUEUE_MPS) & (speed * part_s >= _QUEUE_M)

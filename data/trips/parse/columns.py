@@ -17,13 +17,14 @@ _ENDS = (
 )
 _FROM = "|".join((*_STARTS, "from|source|src|o"))
 _TO = "|".join((*_ENDS, "to|target|dst|d"))
-_LAT = "(?:latitude|lat)(?:deg|degrees|dd|wgs84)?"
-_LON = "(?:longitude|long|lon|lng)(?:deg|degrees|dd|wgs84)?"
+_LAT = "(?:latitude|lat)(?:deg|degrees|dd|wgs84|ns)?"
+_LON = "(?:longitude|long|lon|lng)(?:deg|degrees|dd|wgs84|ew)?"
 _PLACE = "(?:centroid|location|loc|point|position|pos|station|gps|coordinates|coords?|geometry|geom)*"
 _SENSED = "(?:raw|gps|location|position|pos|vehicle)?"
 _STAMP = "(?:datetime|timestamp|dateandtime|time|ts|at|epoch|unixtime)"
 _UTC = "(?:utc|gmt)"
 _QUALIFIER = "(?:local|ms|millis|s|sec|seconds|unix|epoch|iso|iso8601)?"
+_HEMISPHERE = "(?:hemisphere|hem|dir|direction|ref)"
 _ID = "(?:id|uuid|no|nr|number|key|name)"
 _VEHICLES = "taxi|cab|car|truck|van|bus|unit|asset"
 _UNITS = {
@@ -80,14 +81,16 @@ _PATTERNS = {
     "point": ["point|latlon|latlng|coordinates|coords", "position|location", "geometry|geom|wkt"],
     "time": [
         *_utc_first([f"(?:fix|gps|ping|position|location|recorded){_STAMP}", "datetime|timestamp", _STAMP]),
-        f"(?:{_UTC}|local|unix){_STAMP}", f"(?:device|event){_STAMP}", "t",
+        f"{_UTC}{_STAMP}", f"(?:local|unix){_STAMP}", f"(?:device|event){_STAMP}", "t",
     ],
-    "date": [_date(_STARTS), f"(?:trip|ride|gps)?date(?:{_UTC}|local)?"],
+    "date": [_date(_STARTS), f"{_UTC}date|date{_UTC}", "(?:trip|ride|gps|local)?date(?:local)?"],
+    "clock": [f"(?:{_FROM})?(?:hour|clock|timeofday|hhmm)"],  # of use only beside dates
+    "timezone": [f"(?:{_FROM})?(?:timezone|tz)(?:name|id)?", f"(?:{_UTC}|tz|timezone)offset"],
     "arrive_date": [_date(_ENDS)],
     "polyline": ["polyline"],
     "path": ["path|pathwkt", "linestring|routewkt", "geometry|geom|wkt"],
     "trip_id": [
-        f"trip{_ID}", f"(?:trajectory|traj|trj|trace|ride|journey|order|track){_ID}|tid",
+        f"(?:trip)?trip{_ID}", f"(?:trajectory|traj|trj|trace|ride|journey|order|track){_ID}|tid",
         "trip|trace",
     ],
     "vehicle_id": [
@@ -97,7 +100,13 @@ _PATTERNS = {
     ],
     "id": ["id"],  # of a trip, a vehicle or just the row: the layout decides
     "heading": [f"(?:{_FROM}|vehicle|gps)?heading(?:deg|degrees)?"],  # a "bearing" is often the trip's own
-    "valid": ["valid"],
+    "valid": ["valid|validity|(?:gps|fix)valid", "(?:gps)?fix(?:type|quality|status)?"],
+    "occupied": [
+        "(?:is)?(?:occupied|hired|engaged|loaded|laden|on(?:job|trip|hire))(?:flag|status|state)?",
+        "occupancy|(?:has|with)(?:passenger|fare)s?|passengers?(?:onboard|aboard)|pob|busy|meter(?:on|status)",
+    ],
+    "north_south": [f"ns|nors|northsouth|{_LAT}{_HEMISPHERE}"],
+    "east_west": [f"ew|eorw|eastwest|{_LON}{_HEMISPHERE}"],
     "missing_data": ["missingdata"],
 }  # fmt: skip
 _ZONE_ID = re.compile(
@@ -120,11 +129,22 @@ def recognise(table: Table, chosen: Mapping[str, str | int]) -> Roles:
     roles = {role: [_position(table, role, str(name))] for role, name in chosen.items() if name != ""}
     taken = {position for (position,) in roles.values()}
     fits: dict[str, dict[int, list[int]]] = {}
-    for position, name in enumerate(table.columns):
-        for role, rank in _ranks(_squash(name)):
+    prefix = _shared_prefix(table.columns)
+    for position, name in enumerate(map(_squash, table.columns)):
+        for role, rank in _ranks(name) or _ranks(name.removeprefix(prefix)):
             if role not in chosen and position not in taken:
                 fits.setdefault(role, {}).setdefault(rank, []).append(position)
     return roles | {role: by_rank[min(by_rank)] for role, by_rank in fits.items()}
+
+
+def _shared_prefix(names: list[str]) -> str:
+    """What stands before the latitude's usual name, such as "vehicle" in vehicle.position.latitude."""
+    words = [re.split(r"[\W_]+|(?<=[a-z])(?=[A-Z])", name[:100]) for name in names]
+    for count in range(max(map(len, words), default=0)):
+        for name in words:
+            if {"lat", "origin_lat"} & dict(_ranks(_squash("".join(name[count:])))).keys():
+                return _squash("".join(name[:count]))
+    return ""
 
 
 def zone_id_column(table: Table) -> str | None:
@@ -141,8 +161,12 @@ def says_utc(name: str) -> bool:
     return bool(re.search(f"^{_UTC}|{_UTC}$", _squash(name)))
 
 
+def says_date(name: str) -> bool:
+    return "date" in dict(_ranks(_squash(name)))
+
+
 def says_local(name: str) -> bool:
-    return _squash(name).endswith("local")
+    return bool(re.search("^local|local$", _squash(name)))
 
 
 def _squash(name: str) -> str:

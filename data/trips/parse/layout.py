@@ -9,8 +9,9 @@ from ...errors import TripsError
 from ...tables.table import Batch, Table, as_text, matches, pc
 from ..options import ReadOptions
 from .columns import Roles, list_columns, zone_id_column
+from .flags import unknown_words
 from .shapes import parse_points
-from .times import CLOCK_ONLY
+from .times import CLOCK_ONLY, DAY_ONLY
 
 RECORDS, FIXES, POLYLINES, PATHS = "records", "fixes", "polylines", "paths"
 
@@ -23,6 +24,7 @@ _PLACES = {  # the sets of columns that can say where, from the most wanted
     ("point",): FIXES,
 }
 _HEADED = {RECORDS: ("heading",), POLYLINES: (), PATHS: ()}  # a line shows its own direction
+_FLAGS = ("valid", "occupied", "north_south", "east_west")
 _SAMPLE_ROWS = 200
 
 
@@ -39,7 +41,7 @@ def trips_layout(table: Table, roles: Roles, sample: Batch, options: ReadOptions
     kind = _PLACES[places[0]]
     columns = _pick(table, roles, places[0]) | _start_columns(table, roles, sample, options, kind)
     if kind == FIXES:
-        columns |= _pick(table, roles, ("trip_id", "vehicle_id", "valid"))
+        columns |= _pick(table, roles, ("trip_id", "vehicle_id", *_FLAGS))
         if "id" in roles and not {"trip_id", "vehicle_id"} & {*columns, *options.columns}:
             ids = sample.cells[roles["id"][0]]
             if pc.count_distinct(ids).as_py() < len(ids) * 0.75:  # otherwise it numbers the rows
@@ -79,6 +81,9 @@ def queries_layout(table: Table, roles: Roles, sample: Batch, options: ReadOptio
 def _borne_out(roles: Roles, sample: Batch, options: ReadOptions) -> Roles:
     """Names such as origin or geometry promise little, so look at what those columns hold."""
     roles = dict(roles)
+    if "occupied" in roles.keys() - options.columns.keys():  # "loaded" may as well be a weight or a time
+        flags = [at for at in roles.pop("occupied") if not unknown_words(sample.cells[at], "occupied")]
+        roles |= {"occupied": flags} if flags else {}
     for role in ("origin", "dest", "point", "path"):
         if role not in roles or role in options.columns:
             continue
@@ -141,8 +146,13 @@ def _start_columns(
             f"{table.name} has no times under any usual name. {list_columns(table)}\n"
             f"Name the column with ReadOptions(columns={{'{preferred[0]}': NAME}})."
         )
+    zone = {} if options.timezone else _pick(table, roles, ("timezone",))
+    if matches(_glance(sample, day := roles[found[0]][0]), DAY_ONLY).all():
+        clocks = (at for role in ("depart", "time", "clock") for at in roles.get(role, ()))
+        if clock := [at for at in clocks if matches(_glance(sample, at), CLOCK_ONLY).any()]:
+            return {"time": clock[0], "date": day} | zone
     columns = _time_columns(table, roles, sample, found[0], "date", None)
-    return {"time": columns.pop(found[0])} | columns
+    return {"time": columns.pop(found[0])} | columns | zone
 
 
 def _time_columns(
@@ -169,7 +179,7 @@ def _time_columns(
 def _pick(table: Table, roles: Roles, wanted: tuple[str, ...]) -> dict[str, int]:
     """The column for each wanted role that has one. Two equal claims to a place or time are an error."""
     for role in wanted:
-        if len(roles.get(role, ())) > 1 and not role.endswith("_id"):
+        if len(roles.get(role, ())) > 1 and role not in ("trip_id", "vehicle_id", "valid"):
             one, other = (f"{table.columns[p]!r} (column {p + 1})" for p in roles[role][:2])
             raise TripsError(
                 f"{table.name}: both {one} and {other} could be the {role}.\n"

@@ -15,21 +15,31 @@ from ...tables.containers import Sources, open_tables
 from ...tables.table import Batch, Table, as_text, is_text, matches, pc
 from ..area import Area
 from ..extras import HEADING
-from ..options import DURATION_UNITS_S, ReadOptions
-from .columns import Roles, find_column, is_known_name, recognise, says_local, says_utc, unit_in_name
+from ..logs.fixes import EMPTY, NOT_STATED, OCCUPIED
+from ..options import ReadOptions
+from .columns import (
+    Roles,
+    find_column,
+    is_known_name,
+    recognise,
+    says_date,
+    says_local,
+    says_utc,
+    unit_in_name,
+)
+from .durations import DurationParser, check_rounding, rounding_s
+from .flags import says, unknown_words
 from .layout import FIXES, Layout
-from .numbers import parse_degrees, parse_numbers, parse_spelled_durations
+from .numbers import parse_degrees
 from .shapes import parse_lines, parse_points
-from .times import CLOCK_ONLY, TimeParser, Times
-
-_USUAL_SPEED_MPS = (0.8, 40.0)  # as the crow flies; narrower than the step from one unit to the next
+from .times import CLOCK_ONLY, DAY_ONLY, MIDNIGHT, TimeParser, Times
 
 ChooseLayout = Callable[[Table, Roles, Batch, ReadOptions], Layout]
 Place = tuple[np.ndarray, np.ndarray]  # latitudes and longitudes
 
 
 def tables_of(sources: Sources, options: ReadOptions) -> Iterator[Table]:
-    return open_tables(sources, partial(is_known_name, chosen=options.columns))
+    return open_tables(sources, partial(is_known_name, chosen=options.columns), options.encoding)
 
 
 class TableParser:
@@ -62,7 +72,7 @@ class TableParser:
         self.notes: dict[str, str] = {}  # topic -> what was decided
         self._times = {role: self._time_parser(role) for role in ("time", "arrive") if role in self.columns}
         self._swaps_points: bool | None = None
-        self._duration_unit = options.duration_unit
+        self._durations: DurationParser | None = None
 
     def describe(self) -> dict[str, object]:
         """The choices, for the summary."""
@@ -76,6 +86,16 @@ class TableParser:
             "notes": list(self.notes.values()),
         }
 
+    def unused_timezone(self) -> str | None:
+        """A warning, if the zone that the user gave has changed none of the times so far."""
+        zones = self._times["time"].zones
+        if not zones or self.options.timezone in (None, "UTC", *zones):
+            return None
+        return (
+            f"The timezone option has no effect on {self.table.name}, since {self.name_of('time')!r} holds "
+            "epochs or states its own zone. If it really shows the local clock, use the wall-clock option."
+        )
+
     def name_of(self, role: str) -> str:
         return self.table.columns[self.columns[role]]
 
@@ -88,19 +108,31 @@ class TableParser:
         heading = {HEADING: self.columns[HEADING]} if HEADING in self.columns else {}
         return {name: as_text(batch.cells[position]) for name, position in (self._features | heading).items()}
 
-    def flag(self, batch: Batch, role: str, value: bool) -> np.ndarray:
-        """Where an optional column of truth values has this value."""
+    def flag(self, batch: Batch, role: str, answer: bool) -> np.ndarray:
+        """Where an optional column gives this answer."""
         if role not in self.columns:
             return np.zeros(len(batch.rows), bool)
-        words = "true|t|yes|y|1|wahr|vrai" if value else "false|f|no|n|0|falsch|faux"
-        return matches(as_text(self.cells(batch, role)), f"(?i)^({words})$")
+        return says(self.cells(batch, role), role, answer)
+
+    def occupied(self, batch: Batch) -> np.ndarray:
+        """OCCUPIED, EMPTY or NOT_STATED."""
+        if "occupied" not in self.columns:
+            return np.full(len(batch.rows), NOT_STATED)
+        known = self.flag(batch, "occupied", False) | (occupied := self.flag(batch, "occupied", True))
+        if (~known).mean() > 0.01 and (words := unknown_words(self.cells(batch, "occupied"), "occupied")):
+            raise TripsError(
+                f"{self.table.name}: {self.name_of('occupied')!r} has values such as {words[0][:30]!r}, "
+                "which say neither occupied nor empty.\nWrite them as 1 and 0."
+            )
+        return np.where(occupied, OCCUPIED, EMPTY)
 
     def place(self, batch: Batch, role: str) -> Place:
         """The "origin", "dest" or "point" of each row, from one column or from two."""
         if role not in self.columns:
             prefix = "" if role == "point" else f"{role}_"
             lat, lon = (parse_degrees(self.cells(batch, prefix + axis)) for axis in ("lat", "lon"))
-            return lat, lon
+            south, west = (self.flag(batch, hemisphere, False) for hemisphere in ("north_south", "east_west"))
+            return np.where(south, -abs(lat), lat), np.where(west, -abs(lon), lon)
         lat, lon = parse_points(self.cells(batch, role))
         if self._swaps_points is None and not np.isnan(lat).all():  # both orders are in common use
             self._swaps_points = Area(self._network).fits_only_swapped(lat, lon)
@@ -112,65 +144,63 @@ class TableParser:
     def lines(self, batch: Batch) -> tuple[Lines, np.ndarray]:
         return parse_lines(self.cells(batch, "polyline" if "polyline" in self.columns else "path"))
 
-    def times(self, batch: Batch, role: str = "time") -> Times:
-        return self._times[role].parse(self._dated(batch, role))
+    def times(self, batch: Batch, role: str = "time", later_s: np.ndarray | float = 0.0) -> Times:
+        zones = as_text(self.cells(batch, "timezone")) if self._uses_zone_column(role) else None
+        return self._times[role].parse(self._dated(batch, role), zones, later_s=later_s)
+
+    def departures_s(self, batch: Batch) -> np.ndarray:
+        """The times of queries, which may also be typed as for a route."""
+        utc_s = self.times(batch).utc_s
+        if (unread := np.isnan(utc_s)).any():
+            utc_s[unread] = self._times["time"].parse_typed(as_text(self.cells(batch, "time")).filter(unread))
+        return utc_s
 
     def check_times_of_day(self, batch: Batch) -> None:
         """Refuse dates alone, also where a spreadsheet or a database has given each the time 00:00."""
-        text = as_text(self._dated(batch, "time")[:1000])
-        bare = matches(text, r"^(\d{1,4}[-/.]\d\d?[-/.]\d{1,4})?$")
-        midnight = matches(text, r"[ T]0?0:00[:.0]*Z?$")
-        always_midnight = (bare | midnight).all() and pc.count_distinct(text).as_py() > 2
-        if always_midnight or (bare.all() and matches(text, ".").any()):
+        text, name = as_text(self._dated(batch, "time")[:1000]), self.name_of("time")
+        if not matches(text, DAY_ONLY).all() or not matches(text, ".").any():
+            return
+        if not matches(text, MIDNIGHT).any() or says_date(name) or pc.count_distinct(text).as_py() > 2:
             raise TripsError(
-                f"{self.table.name}: {self.name_of('time')!r} has dates with no time of day.\n"
-                "Export the times too, or name their column with ReadOptions(columns={'time': NAME})."
+                f"{self.table.name}: {name!r} has dates with no time of day.\n"
+                "Add the times, or name their column with ReadOptions(columns={'time': NAME}). "
+                "Write a true midnight with its offset."
             )
 
     def durations(self, batch: Batch, depart: Times, origin: Place, dest: Place) -> Times:
         """Seconds from the duration or the end time, whichever is the more exact, and which are unsure."""
+        distance_m = np.where(Area(self._network).holds(*origin), haversine_m(*origin, *dest), np.nan)
         if {"arrive", "duration"} <= self.columns.keys():
-            del self.columns[self._less_exact(batch, depart, origin, dest)]
+            del self.columns[self._less_exact(batch, depart, distance_m)]
         if "duration" in self.columns:
-            return Times(self._stated_durations(batch, origin, dest), np.zeros(len(batch.rows), bool))
-        arrive = self.times(batch, "arrive")
-        if "date" in self.columns and "arrive_date" not in self.columns:
-            overnight = arrive.utc_s < depart.utc_s
-            arrive = self._times["arrive"].parse(self._dated(batch, "arrive"), later_s=overnight * DAY_S)
-        return Times(arrive.utc_s - depart.utc_s, depart.unsure | arrive.unsure)
+            durations = Times(self._stated_durations(batch, distance_m), np.zeros(len(batch.rows), bool))
+        else:
+            arrive = self.times(batch, "arrive")
+            if "date" in self.columns and "arrive_date" not in self.columns:
+                arrive = self.times(batch, "arrive", (arrive.utc_s < depart.utc_s) * DAY_S)  # past midnight
+            durations = Times(arrive.utc_s - depart.utc_s, depart.unsure | arrive.unsure)
+        check_rounding(self.table.name, durations.utc_s, distance_m)
+        return durations
 
-    def _less_exact(self, batch: Batch, depart: Times, origin: Place, dest: Place) -> str:
+    def _less_exact(self, batch: Batch, depart: Times, distance_m: np.ndarray) -> str:
         """Which of "arrive" and "duration" to do without: the one not asked for, or the more rounded."""
         for role, other in (("duration", "arrive"), ("arrive", "duration")):
             if role in self.options.columns:
                 return other
-        stated_s = self._stated_durations(batch, origin, dest, strict=False)
         spanned_s = self.times(batch, "arrive").utc_s - depart.utc_s
-        return "arrive" if _step_s(stated_s) <= _step_s(spanned_s) else "duration"
+        is_coarse = rounding_s(spanned_s) > 60  # then a duration in doubt is worth a question
+        stated_s = self._stated_durations(batch, distance_m, strict=is_coarse)
+        return "arrive" if rounding_s(stated_s) <= rounding_s(spanned_s) else "duration"
 
-    def _stated_durations(
-        self, batch: Batch, origin: Place, dest: Place, *, strict: bool = True
-    ) -> np.ndarray:
-        column = self.cells(batch, "duration")
-        amounts = parse_numbers(column, grouping="." if self._has_decimal_commas(batch) else ",")
-        bare = ~np.isnan(amounts)
-        seconds = amounts.copy() if bare.all() else parse_spelled_durations(column)
-        if not bare.any():
-            return seconds
-        name = self.name_of("duration")
-        self._duration_unit = (
-            self._duration_unit or unit_in_name(name) or _unit_by_speed(haversine_m(*origin, *dest), amounts)
+    def _stated_durations(self, batch: Batch, distance_m: np.ndarray, *, strict: bool = True) -> np.ndarray:
+        name, grouping = self.name_of("duration"), "." if self._has_decimal_commas(batch) else ","
+        parser = self._durations = self._durations or DurationParser(
+            self.table.name, name, self.options.duration_unit
         )
-        if self._duration_unit:
-            if not unit_in_name(name) == self._duration_unit == "s":
-                self.notes["duration"] = f"{name!r} is in {self._duration_unit}"
-            return np.where(bare, amounts * DURATION_UNITS_S[self._duration_unit], seconds)
-        if strict and Area(self._network).holds(*origin).any() and (amounts > 0).any():
-            raise TripsError(
-                f"{self.table.name}: the unit of {name!r} shows neither in its name nor in the speeds.\n"
-                f"Pass ReadOptions(duration_unit=UNIT) with one of {', '.join(DURATION_UNITS_S)}."
-            )
-        return np.where(bare, np.where(amounts > 0, np.nan, 0), seconds)
+        seconds = parser.parse(self.cells(batch, "duration"), distance_m, grouping=grouping, strict=strict)
+        if parser.unit and not unit_in_name(name) == parser.unit == "s":
+            self.notes["duration"] = f"{name!r} is in {parser.unit}"
+        return seconds
 
     def _has_decimal_commas(self, batch: Batch) -> bool:
         """Coordinates show the table's decimal mark, and with it what 1,234 means."""
@@ -188,13 +218,19 @@ class TableParser:
                 timed = [other for other in self._times if other in self.columns]
                 yield pa.concat_arrays([as_text(self._dated(batch, other)) for other in timed])
 
+        # Only a receiver's own output keeps the hemisphere apart, and a receiver keeps UTC.
+        is_raw = "east_west" in self.columns and not says_local(name) and not options.wall_clock
+        usual_zone = "UTC" if is_raw else self._network.zone
         return TimeParser(
             f"{self.table.name}: {name!r}",
-            "UTC" if says_utc(name) else options.timezone or self._network.zone,
+            "UTC" if says_utc(name) and not options.wall_clock else options.timezone or usual_zone,
             date_order=options.date_order,
             scan=scan,
-            false_z=says_local(name),
+            wall_clock=options.wall_clock or says_local(name),
         )
+
+    def _uses_zone_column(self, role: str) -> bool:
+        return "timezone" in self.columns and not says_utc(self.name_of(role))
 
     def _dated(self, batch: Batch, role: str) -> pa.Array:
         """A column of times, with the dates in front where those have a column of their own."""
@@ -202,23 +238,5 @@ class TableParser:
         if date_role not in self.columns:
             return self.cells(batch, role)
         clock = as_text(self.cells(batch, role))
-        date = pc.replace_substring_regex(as_text(self.cells(batch, date_role)), r"[ T]0?0:00[:.0]*$", "")
+        date = pc.replace_substring_regex(as_text(self.cells(batch, date_role)), f"{MIDNIGHT}$", "")
         return pc.if_else(matches(clock, CLOCK_ONLY), pc.binary_join_element_wise(date, clock, " "), clock)
-
-
-def _unit_by_speed(distance_m: np.ndarray, amounts: np.ndarray) -> str | None:
-    usable = (distance_m > 0) & (amounts > 0)
-    if not usable.any():
-        return None
-    speed = np.median(distance_m[usable] / amounts[usable])
-    low, high = _USUAL_SPEED_MPS
-    fitting = [unit for unit, length_s in DURATION_UNITS_S.items() if low <= speed / length_s <= high]
-    return fitting[0] if len(fitting) == 1 else None
-
-
-def _step_s(seconds: np.ndarray) -> float:
-    """To what durations were rounded. A column that is mostly empty counts as the coarsest."""
-    read = seconds[~np.isnan(seconds)]
-    if len(read) <= len(seconds) / 2:
-        return np.inf
-    return next((step for step in (900, 300, 60, 6) if (np.round(read) % step == 0).all()), 1)

@@ -1,7 +1,8 @@
 """Instants out of columns of times. Whatever cannot be read becomes NaN."""
 
-from collections import Counter
+import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
@@ -10,16 +11,21 @@ import numpy as np
 import pyarrow as pa
 
 from ...clock import DAY_S, HOUR_S, Clock
-from ...errors import TripsError
+from ...errors import InputError, TripsError
 from ...tables.table import as_text, matches, pc
+from .dates import Dates, find_date_order
 from .numbers import extract, or_zero, parse_numbers, plain_text
 
+AS_WRITTEN = "as written"  # in place of a zone, for times that state their offset
 CLOCK_ONLY = r"(?i)^\d{1,2}:\d\d(:\d\d([.,]\d+)?)?\s*([ap]\.?m\.?)?$"
+MIDNIGHT = r"[ T](0?0:00[:.0]*Z?|12:00[:.0]* AM)"  # as a database or a spreadsheet adds to a date
+DAY_ONLY = rf"^(\d{{1,4}}[-/.]\d\d?[-/.]\d{{1,4}}({MIDNIGHT})?|\d{{8}})?$"
 
 _EARLIEST_S, _LATEST_S = 631_152_000, 4_102_444_800  # 1990 and 2100: unset clocks lie beyond
 _EPOCH_UNITS = {"seconds": 1.0, "milliseconds": 1e3, "microseconds": 1e6, "nanoseconds": 1e9}
 _SPREADSHEET_1970 = 25_569
-_MONTHS = pa.array(["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"])
+_TYPED = r"(?i)^(now|[a-z]{3,9}[ ,-]*\d{1,2}(:\d\d(:\d\d)?)? ?([ap]m)?)$"
+_FIXED_ZONE = r"(?i)(utc|gmt|z)? ?((?P<sign>[-+])?(?P<hours>0?\d|1[0-4])(:?(?P<minutes>00|30|45))?)?"
 _TIDYING = {
     r"\s\s+|\t": " ",
     r"(:\d\d),(\d)": r"\1.\2",
@@ -45,7 +51,7 @@ class TimeParser:
     """Reads the times of one table, with one order of day and month throughout.
 
     `scan` gives the column again from the top, in case its first dates do not show that order.
-    `false_z` is for local times that claim to be in UTC.
+    `wall_clock` is for local times that claim to be in UTC.
     """
 
     def __init__(
@@ -55,26 +61,60 @@ class TimeParser:
         *,
         date_order: str | None,
         scan: Callable[[], Iterable[pa.Array]],
-        false_z: bool = False,
+        wall_clock: bool = False,
     ) -> None:
-        self._label, self._zone, self._scan, self._false_z = label, ZoneInfo(zone), scan, false_z
+        self._label, self._zone, self._scan, self._wall_clock = label, ZoneInfo(zone), scan, wall_clock
         self._date_order = date_order
+        # Abbreviations such as CST mean different things in different places, so only this zone's are known.
+        seasons = (datetime(2025, month, 1, tzinfo=self._zone) for month in (1, 7))
+        self._abbreviations = {str(s.tzname()).lower(): s.utcoffset() or timedelta() for s in seasons}
         self.formats: dict[str, None] = {}  # those met so far, in order
         self.zones: dict[str, None] = {}
 
-    def parse(self, column: pa.Array, *, later_s: np.ndarray | float = 0.0) -> Times:
-        """`later_s` is added on the wall clock, for times that belong to the next day."""
+    def parse(
+        self, column: pa.Array, zones: pa.Array | None = None, *, later_s: np.ndarray | float = 0.0
+    ) -> Times:
+        """`zones` may name each row's own. `later_s` is added on the wall clock, as for the next day."""
         wall_s, offset_s = self._wall_and_offset(column)
         wall_s = np.where((wall_s >= _EARLIEST_S) & (wall_s < _LATEST_S), wall_s + later_s, np.nan)
         read = ~np.isnan(wall_s)
         local = read & np.isnan(offset_s)
         unsure = np.zeros(len(wall_s), bool)
         if (read & ~local).any():
-            self.zones["as written"] = None
-        if local.any():
-            self.zones[self._zone.key] = None
-            offset_s[local], unsure[local] = Clock(self._zone.key).offsets_s(wall_s[local])
+            self.zones[AS_WRITTEN] = None
+        for name in [""] if zones is None else zones.filter(local).unique().to_pylist():
+            rows = local if zones is None else local & np.asarray(pc.equal(zones, name))
+            if rows.any():
+                offset_s[rows], unsure[rows] = self._offsets_in(name, wall_s[rows])
         return Times(wall_s - offset_s, unsure)
+
+    def parse_typed(self, text: pa.Array) -> np.ndarray:
+        """Instants from text such as `now` or `tue 08:15`, which a query may hold and a past trip cannot."""
+        utc_s, clock = np.full(len(text), np.nan), Clock(self._zone.key)
+        typed = matches(text, _TYPED)
+        distinct = text.filter(typed).dictionary_encode()
+        instants_s = np.full(len(distinct.dictionary), np.nan)
+        for number, words in enumerate(distinct.dictionary.to_pylist()):
+            with suppress(InputError):
+                instants_s[number] = clock.resolve(words).timestamp()
+                self.zones[self._zone.key] = None
+        utc_s[typed] = instants_s[np.asarray(distinct.indices)]
+        return utc_s
+
+    def _offsets_in(self, name: str, wall_s: np.ndarray) -> tuple[np.ndarray | float, np.ndarray | bool]:
+        """As `Clock.offsets_s`, for what a column of zones holds: a name, an offset or nothing."""
+        name = self._zone.key if name.lower() in ("", "local", *self._abbreviations) else name
+        self.zones[name] = None
+        if fixed := re.fullmatch(_FIXED_ZONE, name):
+            size_s = int(fixed["hours"] or 0) * HOUR_S + int(fixed["minutes"] or 0) * 60
+            return -size_s if fixed["sign"] == "-" else size_s, False
+        try:
+            return Clock(name).offsets_s(wall_s)
+        except (KeyError, ValueError, OSError):
+            raise TripsError(
+                f"{self._label} has times in the unknown zone {name[:50]!r}.\nWrite zones like "
+                "Europe/Lisbon or +01:00, or give one for all with ReadOptions(timezone=ZONE)."
+            ) from None
 
     def _wall_and_offset(self, column: pa.Array) -> tuple[np.ndarray, np.ndarray]:
         """Seconds since 1970 on the clock that the values were read from, and its offset if they state it."""
@@ -84,7 +124,7 @@ class TimeParser:
         if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
             return self._from_numbers(parse_numbers(column))
         text = as_text(column)
-        if not self._false_z and (stamps := _cast_iso(text)) is not None:
+        if not self._wall_clock and (stamps := _cast_iso(text)) is not None:
             self.formats["ISO 8601"] = None
             return self._from_timestamps(stamps, zulu=False)
         numeric = matches(text, r"^\d+([.,]\d+)?$|^\d[.,]\d{9,}[eE]\+?\d+$")  # 1.37E+09 has lost its hour
@@ -98,7 +138,7 @@ class TimeParser:
     def _from_timestamps(self, column: pa.Array, *, zulu: bool) -> tuple[np.ndarray, np.ndarray]:
         ticks = column.to_numpy(zero_copy_only=False).astype("datetime64[us]")
         seconds = (ticks - np.datetime64(0, "us")) / np.timedelta64(1, "s")
-        aware = column.type.tz is not None and not (zulu and self._false_z)
+        aware = column.type.tz is not None and not (zulu and self._wall_clock)
         return seconds, np.full(len(seconds), 0.0 if aware else np.nan)
 
     def _from_numbers(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -108,7 +148,7 @@ class TimeParser:
             fits = (values >= _EARLIEST_S * per_second) & (values < _LATEST_S * per_second)
             if fits.any():
                 self.formats[f"epoch {unit}"] = None
-                wall_s[fits], offset_s[fits] = values[fits] / per_second, 0.0
+                wall_s[fits], offset_s[fits] = values[fits] / per_second, np.nan if self._wall_clock else 0.0
         days = (values > 32_874) & (values < 73_051)
         if (values[days] % 1).any():
             self.formats["spreadsheet days"] = None
@@ -120,9 +160,10 @@ class TimeParser:
 
     def _from_text(self, text: pa.Array) -> tuple[np.ndarray, np.ndarray]:
         parts = _split(text)
-        dates = _Dates(parts)
+        dates = Dates(text, parts)
         if dates.open.any() and self._date_order is None:
-            self._date_order = self._find_date_order()
+            whole = (Dates(batch, _split(batch)) for batch in map(as_text, self._scan()))
+            self._date_order = find_date_order(self._label, whole)
         days = dates.days(self._date_order or "dmy")
         hour, minute, second = (or_zero(parts[name]) for name in ("hour", "minute", "second"))
         twelve = matches(parts["half"], ".")
@@ -142,78 +183,13 @@ class TimeParser:
         size_s = or_zero(parts["offset_h"]) * HOUR_S + or_zero(parts["offset_min"]) * 60
         signed = matches(parts["sign"], ".")
         named = {"": np.nan, "z": 0.0, "utc": 0.0, "gmt": 0.0}
-        for month in (1, 7):  # abbreviations such as CST mean different things in different places
-            moment = datetime(2025, month, 1, tzinfo=self._zone)
-            named[str(moment.tzname()).lower()] = (moment.utcoffset() or timedelta()).total_seconds()
+        named |= {name: offset.total_seconds() for name, offset in self._abbreviations.items()}
         index = np.asarray(pc.index_in(parts["zone"], pa.array(list(named))).fill_null(-1))
         by_name = np.array(list(named.values()))[index]
         offset_s = np.where(signed, np.where(matches(parts["sign"], "-"), -size_s, size_s), by_name)
-        if self._false_z:
+        if self._wall_clock:
             offset_s[offset_s == 0] = np.nan
         return offset_s, np.where(signed, size_s <= 14 * HOUR_S, index >= 0)
-
-    def _find_date_order(self) -> str:
-        """The order that makes dates of clearly more values than any other that reads them differently."""
-        example = None
-        for column in self._scan():
-            text = as_text(column)
-            dates = _Dates(_split(text))
-            readings = {order: dates.days(order)[dates.open] for order in dates.possible_orders()}
-            valid = Counter({order: int((~np.isnan(days)).sum()) for order, days in readings.items()})
-            (best, most), *others = valid.most_common()
-            rivals = [order for order, count in others if count == most]
-            differ = [i for o in rivals for i in np.flatnonzero(np.abs(readings[o] - readings[best]) > 0)[:1]]
-            if best != "ymd":
-                self._check_one_order(readings)
-            if differ:
-                example = example or text.filter(dates.open)[int(differ[0])].as_py()
-            elif not rivals:
-                return best
-        if example is None:
-            return "dmy"  # every order gives the same dates
-        raise TripsError(
-            f"{self._label} has dates such as {example}, and none shows whether the day or the month comes "
-            "first.\nPass ReadOptions(date_order='dmy') or ReadOptions(date_order='mdy'), or ymd."
-        )
-
-    def _check_one_order(self, readings: dict[str, np.ndarray]) -> None:
-        day_first, month_first = ~np.isnan(readings["dmy"]), ~np.isnan(readings["mdy"])
-        fewer, more = sorted([(day_first & ~month_first).sum(), (month_first & ~day_first).sum()])
-        if fewer > more / 10:
-            raise TripsError(
-                f"{self._label} has the day first in some dates and the month first in others.\n"
-                "Export it again in one format, or pass ReadOptions(date_order=ORDER) to set the "
-                "others aside."
-            )
-
-
-class _Dates:
-    """The three parts of written dates. Where all are short numbers, their order is `open`."""
-
-    def __init__(self, parts: dict[str, pa.Array]) -> None:
-        self._a, self._b, self._c = (_number_or_month(parts[name]) for name in "abc")
-        self._year_first = matches(parts["a"], r"^\d{4}$")
-        self._month_first = matches(parts["a"], "^[a-z]")
-        self.open = matches(parts["a"], r"^\d\d?$") & matches(parts["b"], r"^\d")
-        self._year_last = (self._c > 99) | matches(parts["a"], r"^\d$") | matches(parts["mark"], r"\.")
-
-    def possible_orders(self) -> list[str]:
-        return ["dmy", "mdy"] if self._year_last[self.open].any() else ["dmy", "mdy", "ymd"]
-
-    def days(self, order: str) -> np.ndarray:
-        """Days since 1970."""
-        ymd = self._year_first | (self.open & (order == "ymd"))
-        mdy = self._month_first | (self.open & (order == "mdy"))
-        year = np.where(ymd, self._a, self._c)
-        year = np.where(year < 100, year + np.where(year < 69, 2000, 1900), year)
-        month = np.where(mdy, self._a, self._b)
-        day = np.where(ymd, self._c, np.where(mdy, self._b, self._a))
-        months = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
-        start, end = (
-            m.astype("datetime64[D]").astype(np.int64) for m in (months, months + np.timedelta64(1, "M"))
-        )
-        valid = (month >= 1) & (month <= 12) & (day >= 1) & (day <= end - start)
-        return np.where(valid, start + day - 1, np.nan)
 
 
 def _cast_iso(text: pa.Array) -> pa.Array | None:
@@ -235,9 +211,3 @@ def _split(text: pa.Array) -> dict[str, pa.Array]:
         if pc.any(pc.match_substring_regex(text, pattern)).as_py():
             text = pc.replace_substring_regex(text, pattern, tidy)
     return extract(text, _WRITTEN)
-
-
-def _number_or_month(part: pa.Array) -> np.ndarray:
-    """0 for anything else."""
-    month = np.asarray(pc.index_in(pc.utf8_slice_codeunits(part, 0, 3), _MONTHS).fill_null(-1)) + 1
-    return month + or_zero(pc.if_else(pc.ascii_is_decimal(part), part, "")).astype(np.int64)

@@ -1,10 +1,14 @@
 import gzip
 import io
+import json
 import zipfile
+from datetime import datetime
 
 import geopandas
 import openpyxl
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -13,6 +17,8 @@ from support.fleets import ENDS, HEADER, assert_same_trips, drive, read, records
 from roadclock.data.errors import LimitError, TripsError
 from roadclock.data.tables import delimited
 from roadclock.data.tables.containers import open_tables
+from roadclock.data.tables.write import write_table
+from roadclock.data.trips.options import ReadOptions
 from roadclock.data.trips.queries import read_queries
 
 CLEAN = records_frame().to_csv(index=False)
@@ -109,7 +115,7 @@ def test_rows_keep_their_line_numbers_and_a_stray_quote_spoils_only_its_own(tmp_
         (3, ["1", "two\nlines", "3"], False),
         (6, ["4", "5", '"6'], True),
         (7, ["7", "8", "9"], False),
-        (8, ["1", "2", "3"], True),
+        (8, ["1", "2", "3,4"], True),
         (9, ["1", "2", "3"], False),
         (10, ["1", "2", ""], True),
     ]
@@ -184,6 +190,11 @@ REFUSED = {
     "has no rows": TOP,
     "is not a table": bytes(range(256)),
     "old or locked Excel": b"\xd0\xcf\x11\xe0" + bytes(100),
+    "an NMEA log": "$GNGGA,080000,4109.3,N,00836.6,W,1,8,1.0,90,M,,,,*47\n",
+    "GeoLife PLT file, whose times are in UTC": "Geolife trajectory\nWGS 84\n",
+    "TCX": "<?xml version='1.0'?><TrainingCenterDatabase/>",
+    "Google location history": '{"locations": [{"latitudeE7": 411550000}]}',
+    "is JSON, but not": '{\n"fleet": 1\n}',
     "holds no file": zipped({"photo.png": "x"}),
     "planned route": GPX.format('<rte><rtept lat="41.15" lon="-8.61"/></rte>'),
 }
@@ -215,3 +226,81 @@ def test_missing_file_and_wrong_type_are_explained(tmp_path):
         read(tmp_path / "nowhere.csv")
     with pytest.raises(TripsError, match="Pass a path or a DataFrame"):
         read({"lat": [1]})
+
+
+def as_points(fixes):
+    places = geopandas.points_from_xy(fixes.lon, fixes.lat, crs=4326)
+    return geopandas.GeoDataFrame(fixes.drop(columns=["lat", "lon"]), geometry=places)
+
+
+def save_geopackage(fixes, path):
+    as_points(fixes[:1])[["geometry"]].to_file(path, layer="depots")
+    as_points(fixes).to_crs(3763).to_file(path, layer="fixes")
+
+
+def save_kml(fixes, path):
+    times = "".join(f"<when>{time.isoformat()}</when>" for time in fixes.time)
+    places = "".join(f"<gx:coord>{fix.lon} {fix.lat} 0</gx:coord>" for fix in fixes.itertuples())
+    path.write_text(f'<kml xmlns:gx="gx"><Placemark><gx:Track>{times}{places}</gx:Track></Placemark></kml>')
+
+
+def save_nested_lines(fixes, path):
+    rows = ({"time": str(fix.time), "gps": {"lat": fix.lat, "lon": fix.lon}} for fix in fixes.itertuples())
+    path.write_text("\n".join(map(json.dumps, rows)))
+
+
+DOCUMENTS = {
+    "a.geojson": lambda fixes, path: as_points(fixes).to_file(path),
+    "a.gpkg": save_geopackage,
+    "a.kml": save_kml,
+    "a.jsonl": save_nested_lines,
+    "a.json": lambda fixes, path: fixes.to_json(path, orient="records", date_format="iso", indent=1),
+}
+
+
+@pytest.mark.parametrize("name", DOCUMENTS)
+def test_json_and_gis_files_are_read_but_not_beside_tables(name, tmp_path):
+    DOCUMENTS[name](drive(), tmp_path / name)
+    traces, _ = read(tmp_path)
+    assert traces.lat == pytest.approx(drive().lat, abs=1e-7)
+    assert traces.time_s[0] == utc("2024-07-15 08:00")
+    saved(tmp_path, CLEAN)
+    assert len(read(tmp_path)[1]["sources"]) == 1
+
+
+@pytest.mark.parametrize("address", ["9 High Street, Ely, UK", "9 High Street,Ely,UK", "Flat 2, 14"])
+def test_unquoted_commas_in_text_stay_in_their_field(address, tmp_path):
+    path = saved(tmp_path, f"a,b,c\n1,,2\n1,,2\n1,{address},2\n")
+    assert cells(path)[2] == (4, ["1", address, "2"], False)
+
+
+@pytest.mark.parametrize(("encoding", "word"), [("cp1251", "Ольга"), ("shift-jis", "鈴木ソース")])
+def test_other_code_pages_come_back_once_they_are_named(encoding, word, tmp_path, caplog):
+    path = saved(tmp_path, f"{HEADER},note\n{ENDS},2024-07-15 08:30,600,{word}\n".encode(encoding))
+    (queries,) = read_queries(path, town(), ReadOptions(encoding=encoding))
+    assert (queries.table["note"][0], caplog.text) == (word, "")
+    list(read_queries(path, town()))
+    assert "encoding option" in caplog.text
+
+
+def test_a_workbooks_cells_come_back_with_their_types(tmp_path):
+    book, when = openpyxl.Workbook(), datetime(2024, 7, 15, 8, 30)
+    book.active.append([*HEADER.split(",")[:5], "price", "code", "mixed"])
+    for mixed in (3, "three"):
+        book.active.append([*map(float, ENDS.split(",")), when, 9.5, 42, mixed])
+        book.active.cell(book.active.max_row, 7).number_format = "0000"
+    book.save(tmp_path / "in.xlsx")
+    (queries,) = read_queries(tmp_path / "in.xlsx", town())
+    for name in ("out.xlsx", "out.parquet"):
+        write_table(queries.table, tmp_path / name)
+    row = openpyxl.load_workbook(tmp_path / "out.xlsx").active[2]
+    assert [cell.value for cell in row[4:]] == [when, 9.5, "0042", 3]
+    assert pd.read_parquet(tmp_path / "out.parquet")["mixed"].tolist() == ["3", "three"]
+
+
+def test_parquet_that_repeats_a_huge_value_is_refused(tmp_path):
+    table = pa.Table.from_pandas(records_frame(2000).drop(columns="note"))
+    notes = pa.DictionaryArray.from_arrays([0] * 2000, ["x" * 100_000])
+    pyarrow.parquet.write_table(table.append_column("note", notes), tmp_path / "a.pq", store_schema=False)
+    with pytest.raises(LimitError, match="times its size"):
+        list(read_queries(tmp_path / "a.pq", town()))

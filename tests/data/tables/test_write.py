@@ -61,3 +61,8 @@ def test_unknown_ending_is_refused_before_any_work():
 def test_no_formula_appears_where_a_spreadsheet_splits_at_semicolons(tmp_path):
     write_table(pd.DataFrame({"note": ["a;=1+1", "41.1;-8.6", "a\t@SUM(A1)"]}), tmp_path / "a.csv")
     assert pd.read_csv(tmp_path / "a.csv").note.tolist() == ["a;'=1+1", "41.1;-8.6", "a\t'@SUM(A1)"]
+
+
+def test_cell_that_a_workbook_would_cut_is_refused(tmp_path):
+    with pytest.raises(InputError, match="too long for xlsx"):
+        write_table(pd.DataFrame({"path": ["x" * 40_000]}), tmp_path / "a.xlsx")

@@ -7,6 +7,7 @@ from support.fleets import assert_same_trips, drive, read, town, utc
 
 from roadclock.data import spool
 from roadclock.data.errors import TripsError
+from roadclock.data.trips.kinds import Roaming, Runs, Traces
 from roadclock.data.trips.logs import fixlog
 from roadclock.data.trips.reader import TripReader
 
@@ -117,3 +118,67 @@ def test_unusable_fixes_are_counted():
         "missing or zero coordinates": 1,
         "fewer than two points": 1,
     }
+
+
+def southwards(metres, noise_m=0.0):
+    """A raw log with a fix every 15 s at each of these distances."""
+    north_m, east_m = np.random.default_rng(0).normal(0, noise_m, (2, len(metres)))
+    log = drive(fixes=len(metres), vehicle="van")
+    return log.assign(lat=41.158 + (north_m - metres) / 111_195, lon=-8.61 + east_m / 83_700)
+
+
+CREEPING, STOP_AND_GO = np.linspace(0, 150, 40), np.repeat(np.arange(5) * 30, 8)
+
+
+@pytest.mark.parametrize("queue_m", [CREEPING, STOP_AND_GO])
+def test_queue_is_part_of_the_trip(queue_m):
+    log = southwards(np.r_[0:900:150, 900 + queue_m, 1200:2000:150], noise_m=4)
+    assert durations(log) == [51 * 15]
+
+
+def test_queue_that_ends_in_a_car_park_is_kept_and_the_parking_is_not():
+    (duration_s,) = durations(southwards(np.r_[0:900:150, 900 + CREEPING, [1050] * 400], noise_m=4))
+    assert duration_s == pytest.approx(45 * 15, abs=60)
+
+
+def test_drift_of_a_parked_receiver_makes_no_trip():
+    drift_m = np.r_[[0] * 20, 60, 130, 190, 110, 20, [0] * 20, [180] * 20, [0] * 20]
+    assert len(durations(southwards(np.r_[0:900:150, 900 + drift_m], noise_m=4))) == 1
+
+
+def test_frozen_position_is_lost_signal_and_not_a_stop():
+    traces, summary = read(southwards(np.r_[0, 150, [300] * 16, 2700, 2850]))
+    assert np.diff(traces.time_s).tolist() == [15, 15, 240, 15]
+    assert summary["set_aside"] == {"frozen position": 15}
+
+
+def test_leaps_to_one_far_place_are_not_another_vehicle():
+    log = drive(fixes=21, vehicle="van")
+    log.loc[2::4, ["lat", "lon"]] = 41.1, -8.5
+    traces, summary = read(log)
+    assert (len(traces.lat), summary["set_aside"]) == (16, {"leaps away and back": 5})
+
+
+def test_rows_with_no_fix_are_set_aside():
+    assert read(drive(valid=["SPS"] * 4 + ["No fix", "V"] + ["DGPS"] * 4))[1]["set_aside"] == {
+        "marked as invalid": 2
+    }
+
+
+@pytest.mark.parametrize(
+    ("name", "empty", "occupied"), [("hired", 0, 1), ("On job", "no", "yes"), ("occupancy", "vacant", "2")]
+)
+def test_flag_cuts_trips_where_it_changes_and_a_fare_keeps_its_waiting(name, empty, occupied):
+    log = with_a_stop(14).assign(**{name: [empty] * 5 + [occupied] * 24 + [empty] * 5})
+    found = {type(chunk): chunk.ends().duration_s.tolist() for chunk in TripReader(log, town())}
+    assert found == {Traces: [23 * 15], Roaming: [60, 60]}
+
+
+@pytest.mark.parametrize("loaded", [0, 1, "2024-07-16"])
+def test_flag_that_says_nothing_is_passed_over(loaded):
+    assert [type(chunk) for chunk in TripReader(drive(loaded=loaded), town())] == [Runs]
+
+
+def test_chosen_flag_with_unknown_words_is_refused():
+    with pytest.raises(TripsError, match="'B7', which say neither"):
+        read(drive(state="B7"), columns={"occupied": "state"})

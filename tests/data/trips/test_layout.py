@@ -1,5 +1,6 @@
 """The shapes in which fleets export their trips."""
 
+import pandas as pd
 import pytest
 from support.fleets import ENDS, HEADER, read, records_frame, saved, utc
 
@@ -48,6 +49,11 @@ RECORDS = {
         f"{PLACES},Start Date,End Date",
         f"{ENDS},2024-07-15 17:00,2024-07-15 17:20:34",
     ),
+    "day and hour apart": (f"{PLACES},depart,Pickup hour,seconds", f"{ENDS},2024-07-15 00:00:00,17:00,1234"),
+    "zone apart": (f"{HEADER},tz", f"{ENDS},2024-07-15 12:00,1234,America/New_York"),
+    "offset apart": (f"{HEADER},UTC offset", f"{ENDS},2024-07-15 21:30,1234,+05:30"),
+    "minutes and seconds": (f"{PLACES},startTime,duration", f"{ENDS},{MS},20:34"),
+    "names with a prefix": (",".join(f"fct_{name}" for name in HEADER.split(",")), f"{ENDS},{MS},1234"),
     "points in one cell": ("start,end,time,seconds", f'"41.155, -8.615",POINT (-8.605 41.145),{MS},1234'),
     "hemispheres": (HEADER, f"41.155N,8.615° W,N 41°8.7',W8.605,{MS},1234"),
     "line with a duration": (
@@ -67,6 +73,12 @@ FIXES = {
         {},
     ),
     "id is the row, and nothing names the vehicle": ("id,lat,lng,datetime\n", "{i},{lat},-8.61,{time}", {}),
+    "dotted names": (
+        "bus.trip.start_time,bus.position.latitude,bus.position.longitude,bus.timestamp\n",
+        "06:00:00,{lat},-8.61,{time}",
+        {},
+    ),
+    "hemispheres apart": ("time,lat,N/S,lon,E/W\n", "{time},{lat},N,8.61,W", {}),
     "pings": ("trj_id,pingtimestamp,rawlat,rawlng\n", "70014,{time},{lat},-8.61", {}),
     "X is longitude": ("X;Y;id;trajectory_id;t\n", "-8.61;{lat};{i};1;{time}", {}),
     "no header": ("", "1,{time},-8.61,{lat}", {"vehicle_id": "1", "time": "2", "lon": "3", "lat": "4"}),
@@ -134,6 +146,8 @@ def test_chosen_column_beats_the_usual_name():
         (f"{ENDS},{MS},600", "6 columns and no header.\nPass .*ROLE.?: POSITION"),
         (f"{PLACES},depart,duration\n{ENDS},{MS},0.001", "duration_unit"),
         (f"{HEADER}\n{ENDS},soon,600", "no usable rows: missing or unreadable time .1.*\n.*'soon'"),
+        ("lat,lon,time\n41.15,-8.61,1970-01-01 00:00:05", "start of a recording"),
+        (f"{HEADER},tz\n{ENDS},2024-07-15 17:00,600,Romance Time", "unknown zone 'Romance Time'"),
         (f"trip_id,lat,lon,time\n1.37264E+18,41.15,-8.61,{MS}", "rounded away"),
     ],
 )
@@ -145,8 +159,36 @@ def test_unusable_table_gets_cause_and_cure(text, message, tmp_path):
 
 @pytest.mark.parametrize(
     "options",
-    [{"columns": {"latt": "a"}}, {"date_order": "dm"}, {"timezone": "Lisbon"}, {"fix_interval_s": 0}],
+    [
+        {"columns": {"latt": "a"}},
+        {"date_order": "dm"},
+        {"timezone": "Lisbon"},
+        {"fix_interval_s": 0},
+        {"encoding": "rot13"},
+    ],
 )
 def test_bad_option_is_refused(options):
     with pytest.raises(InputError):
         ReadOptions(**options)
+
+
+def test_hours_and_minutes_are_told_from_minutes_and_seconds_by_the_speed():
+    frame = records_frame().drop(columns="duration_s").assign(duration="0:12")
+    assert read(frame)[0].duration_s[0] == 720
+
+
+def test_unit_that_the_speeds_belie_is_refused():
+    frame = records_frame(30).assign(duration_s=12.5)
+    with pytest.raises(TripsError, match=r"named as if in s.*\n.*duration_unit='min'"):
+        read(frame)
+    assert read(frame, duration_unit="min")[0].duration_s[0] == 750
+
+
+@pytest.mark.parametrize("minutes", [10, 15])
+def test_times_rounded_until_trips_vanish_are_refused_unless_durations_are_given(minutes):
+    exact = records_frame(60).assign(duration_s=401)
+    end = exact.depart + pd.Timedelta("401s")
+    rounded = exact.assign(depart=exact.depart.dt.round(f"{minutes}min"), end=end.dt.round(f"{minutes}min"))
+    assert set(read(rounded)[0].duration_s) == {401}
+    with pytest.raises(TripsError, match=rf"rounded to {minutes} minutes.*\n.*'duration': NAME"):
+        read(rounded.drop(columns="duration_s"))

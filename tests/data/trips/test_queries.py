@@ -2,6 +2,7 @@ import pandas as pd
 import pytest
 from support.fleets import ENDS, HEADER, records_frame, saved, town, utc
 
+from roadclock.data.clock import Clock
 from roadclock.data.errors import TripsError
 from roadclock.data.tables import frames
 from roadclock.data.tables.write import write_table
@@ -64,3 +65,17 @@ def test_swapped_table_is_refused_but_a_swapped_row_is_not():
     with pytest.raises(TripsError, match="swapped"):
         list(read_queries(swapped, town()))
     assert len(next(read_queries(swapped[:1], town())).table) == 1
+
+
+def test_times_may_be_typed_as_for_a_route():
+    (queries,) = read_queries(records_frame(3).assign(depart=["Tue 8:15", "blue 8:15", WHEN]), town())
+    assert Clock(town().zone).at(queries.depart_s[0]).strftime("%w %H:%M") == "2 08:15"
+    assert queries.problem.tolist() == ["", "missing or unreadable time", ""]
+
+
+def test_dates_alone_are_not_taken_for_midnight():
+    frame = records_frame(1).drop(columns="depart").assign(date=pd.Timestamp("2024-07-15"))
+    with pytest.raises(TripsError, match="no time of day"):
+        list(read_queries(frame, town()))
+    (queries,) = read_queries(frame.rename(columns={"date": "depart"}), town())
+    assert queries.depart_s[0] == utc("2024-07-14 23:00")

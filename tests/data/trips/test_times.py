@@ -125,6 +125,8 @@ def test_day_first_option_leaves_iso_dates_alone():
     ("times", "message"),
     [
         (["13/01/2016 08:00", "01/13/2016 08:00"], "day first in some dates"),
+        ([f"03/0{day % 7 + 1}/2016 08:00" for day in range(40)] + ["30/05/2016 08:00"], "only 1 of its rows"),
+        (["2016-10-03 08:00", "2016-11-03 08:00", "2016-12-03 08:00", "13/03/2016 08:00"], "spreadsheet"),
         (["16/03/25 08:00"], "date_order"),
         (["2016-01-13"], "no time of day"),
         ([f"2016-01-1{day} 00:00:00" for day in range(4)], "no time of day"),
@@ -148,3 +150,15 @@ def test_naive_and_aware_datetimes_in_one_column():
     times = [datetime(2024, 7, 15, 9, tzinfo=ZoneInfo("Asia/Tokyo")), datetime(2024, 7, 15, 9)]
     trips, _ = read(records_frame(2).assign(depart=pd.Series(times, dtype=object)))
     assert trips.depart_s.tolist() == [utc("2024-07-15 00:00"), utc("2024-07-15 08:00")]
+
+
+def test_epochs_may_count_the_wall_clock_and_a_zone_that_changes_nothing_is_reported(caplog):
+    frame = records_frame(1).assign(depart=utc("2024-07-15 08:00"))
+    assert (read(frame, wall_clock=True)[0].depart_s[0], caplog.text) == (utc("2024-07-15 07:00"), "")
+    assert read(frame, timezone="Europe/Paris")[0].depart_s[0] == utc("2024-07-15 08:00")
+    assert "has no effect" in caplog.text
+
+
+def test_a_receivers_own_log_is_in_utc():
+    log = pd.DataFrame({"date": "2024/07/15", "time": ["08:00:00", "08:01:00"], "lat": [41.155, 41.15]})
+    assert read(log.assign(lon=8.61, EW="W"))[0].time_s[0] == utc("2024-07-15 08:00")

@@ -179,3 +179,19 @@ def test_random_walks_keep_every_promise_of_matches(roads):
         (matches.entry[begins], matches.fraction[begins]), (paths.first[:-1], paths.start)
     )
     np.testing.assert_equal((matches.entry[ends], matches.fraction[ends]), (paths.first[1:] - 1, paths.end))
+
+
+def test_silence_from_portal_to_portal_is_the_tunnel():
+    art = "A---------B-------------------D---------E\n\n                    C"
+    roads = ascii_map(art, {"AB": {}, "BD": {}, "BCD": {"tunnel": "yes"}, "DE": {}})
+    approach = along(roads, "AB", every_m=50)[:-1]
+    traces = traces_of(np.vstack([approach, along(roads, "DE", every_m=50)[1:]]), interval_s=5.0)
+    traces.time_s[len(approach) :] += 100
+    assert spelled(roads, match_traces(RoadGraph.build(roads), traces).paths) == ["ABCDE"]
+    assert spelled(roads, matched(roads, along(roads, "AE", every_m=1000), interval_s=100).paths) == ["ABDE"]
+
+
+def test_leap_along_the_road_is_a_break_but_steady_speeding_is_not(roads):
+    track = along(roads, "AE", every_m=100)
+    assert matched(roads, np.delete(track, [5, 6, 7], axis=0)).duration_s.tolist() == [40, 40]
+    assert matched(roads, track, interval_s=3).whole.tolist() == [True]

@@ -1,23 +1,36 @@
-"""GPX tracks as a table with one row for each track point, numbered through the file."""
+"""The tracks of GPX and KML, as a table with one row for each point, numbered through the file."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import PurePath
 from xml.etree.ElementTree import Element
 
-from defusedxml.ElementTree import iterparse
+from defusedxml.ElementTree import fromstring, iterparse
 
 from ..errors import LimitError, TripsError
 from .delimited import Opener
+from .documents import read_whole
 from .table import Batch, Row, Table, batch_rows
 
 MAX_XML_DEPTH = 64
+_COLUMNS = ["track", "lat", "lon", "time"]
 
 
 def gpx_table(name: str, open_bytes: Opener) -> Table:
     def read(positions: Sequence[int]) -> Iterator[Batch]:
         return batch_rows(_track_points(name, open_bytes), positions)
 
-    return Table(name, ["track", "lat", "lon", "time"], read, self_contained=True)
+    return Table(name, _COLUMNS, read, self_contained=True)
+
+
+def kml_tracks(name: str, open_bytes: Opener) -> Table | None:
+    """None if there is no gx:Track. GeoPandas would read one as a line, without the times of its points."""
+    rows: list[Row] = []
+    for number, track in enumerate(fromstring(read_whole(name, open_bytes)).iterfind(".//{*}Track"), 1):
+        for when, place in zip(track.iterfind("{*}when"), track.iterfind("{*}coord"), strict=True):
+            lon, lat, *_ = *(place.text or "").split(), "", ""
+            rows.append(Row(len(rows) + 1, [f"{PurePath(name).stem}/{number}", lat, lon, when.text or ""]))
+    return Table(name, _COLUMNS, partial(batch_rows, rows), self_contained=True) if rows else None
 
 
 def _track_points(name: str, open_bytes: Opener) -> Iterator[Row]:
