@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import warnings
 from collections.abc import Iterator
 
@@ -31,7 +32,7 @@ def json_table(name: str, open_bytes: Opener, encoding: str | None) -> Table:
     text = read_whole(name, open_bytes).decode(encoding or find_encoding(open_bytes)).strip("\ufeff \r\n\t")
     if text.startswith("["):
         rows = json.loads(text)
-    elif (lines := text.split("\n"))[0].rstrip().endswith("}"):
+    elif (lines := re.split("[\r\n]", text))[0].rstrip().endswith("}"):
         rows = [json.loads(line) for line in lines if line.strip()]
     else:
         raise TripsError(f"{name} is JSON, but not GeoJSON, JSON Lines or a list of rows. Save it as CSV.")

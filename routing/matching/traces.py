@@ -70,7 +70,7 @@ def match_traces(graph: RoadGraph, traces: Traces) -> Matches:
     limit_m = np.diff(np.cumsum(fixes["off_road_m"])[explained], prepend=0.0) + _SLACK_M
     edges, entry = matcher.join(places, fixes[explained], limit_m)
     unseen_s = traces.time_s[anchors] - traces.time_s[np.roll(next_anchor, 1) - 1]
-    slack_m = fixes["blur_m"][explained] + _SPACING_M * (np.roll(next_anchor - anchors, 1) > 1)
+    slack_m = fixes["radius_m"][explained] + _SPACING_M * (np.roll(next_anchor - anchors, 1) > 1)
     places["starts_piece"] |= _too_fast(graph.network, places, edges, entry, unseen_s, slack_m)
     paths, cut = matcher.pieces(places, edges, entry)
 

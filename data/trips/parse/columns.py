@@ -202,6 +202,8 @@ def _position(table: Table, role: str, name: str) -> int:
 
 
 def list_columns(table: Table) -> str:
+    if not table.columns:
+        return "It is empty."
     if table.columns[:1] == ["1"]:
         return f"It has {len(table.columns)} columns and no header."
     names = ", ".join(" ".join(name.split())[:30] for name in table.columns[:12])

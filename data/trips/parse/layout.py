@@ -81,9 +81,9 @@ def queries_layout(table: Table, roles: Roles, sample: Batch, options: ReadOptio
 def _borne_out(roles: Roles, sample: Batch, options: ReadOptions) -> Roles:
     """Names such as origin or geometry promise little, so look at what those columns hold."""
     roles = dict(roles)
-    if "occupied" in roles.keys() - options.columns.keys():  # "loaded" may as well be a weight or a time
-        flags = [at for at in roles.pop("occupied") if not unknown_words(sample.cells[at], "occupied")]
-        roles |= {"occupied": flags} if flags else {}
+    for role in ({"vehicle_id", "occupied"} & roles.keys()) - options.columns.keys():
+        if fits := [at for at in roles.pop(role) if _can_be(role, sample.cells[at])]:
+            roles[role] = fits
     for role in ("origin", "dest", "point", "path"):
         if role not in roles or role in options.columns:
             continue
@@ -102,6 +102,13 @@ def _borne_out(roles: Roles, sample: Batch, options: ReadOptions) -> Roles:
                 r: fits for r, fits in roles.items() if r not in ("depart", "arrive") or fits != roles[role]
             }
     return roles
+
+
+def _can_be(role: str, column: pa.Array) -> bool:
+    """Exports have columns that nobody filled in, and "loaded" may as well be a time."""
+    return (
+        not unknown_words(column, role) if role == "occupied" else bool(matches(as_text(column), ".").any())
+    )
 
 
 def _glance(sample: Batch, position: int) -> pa.Array:

@@ -79,6 +79,7 @@ FIXES = {
         {},
     ),
     "hemispheres apart": ("time,lat,N/S,lon,E/W\n", "{time},{lat},N,8.61,W", {}),
+    "no vehicle is filled in": ("vehicle,lat,lon,time\n", ",{lat},-8.61,{time}", {}),
     "pings": ("trj_id,pingtimestamp,rawlat,rawlng\n", "70014,{time},{lat},-8.61", {}),
     "X is longitude": ("X;Y;id;trajectory_id;t\n", "-8.61;{lat};{i};1;{time}", {}),
     "no header": ("", "1,{time},-8.61,{lat}", {"vehicle_id": "1", "time": "2", "lon": "3", "lat": "4"}),
