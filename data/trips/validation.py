@@ -15,7 +15,7 @@ from .area import Area, is_given, is_on_globe
 from .chunks import Seen, select, with_fixes
 from .kinds import Records, Traces
 from .ledger import Ledger
-from .logs.fixes import fixes_of
+from .logs.fixes import EMPTY, OCCUPIED, fixes_of
 from .logs.fixlog import FixLog
 from .logs.signal import frozen
 from .parse.layout import PATHS, POLYLINES, RECORDS
@@ -41,6 +41,8 @@ class Screener:
         depart = parser.times(batch)
         self._ledger.rollover.note(depart.utc_s)
         faults = {reasons.BROKEN: batch.broken, reasons.NO_TIME: np.isnan(depart.utc_s)}
+        if OCCUPIED in (occupied := parser.occupied(batch)):
+            faults[reasons.NOT_OCCUPIED] = occupied == EMPTY
         if parser.kind == RECORDS:
             origin, dest = parser.place(batch, "origin"), parser.place(batch, "dest")
             self._inspect(batch, origin, dest)

@@ -20,12 +20,12 @@ from ...data.tables.write import TableWriter
 from ...data.trips.kinds import Traces
 from ...data.trips.options import ReadOptions
 from ...data.trips.reader import TripReader
+from ...data.trips.reasons import UNMATCHED
 from ...routing.graph import RoadGraph
 from ...routing.matching.traces import Matches, match_traces
 from ..training.workers import Workers
 
 NO_FIXES = "only two ends, no trace to match"
-UNMATCHED = "does not move along the map's roads"
 _SHORTEST_M = 0.005  # a shorter stretch would be written as 0.00
 
 

@@ -4,7 +4,8 @@ from support.maps import ascii_map, letters, osmnx_graph
 from support.traces import NOON_S, along, moved
 
 from roadclock.data.errors import InputError, TripsError
-from roadclock.pipeline.queries.match import UNMATCHED, match
+from roadclock.data.trips.reasons import UNMATCHED
+from roadclock.pipeline.queries.match import match
 
 ART, WAYS = "A---B---C---D", ["ABC", "CD"]
 

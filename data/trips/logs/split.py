@@ -33,10 +33,10 @@ def split_trips(fixes: np.ndarray, named: np.ndarray) -> np.ndarray:
 
 def split_log(fixes: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Further `starts` for raw logs, and which fixes belong to no trip because the vehicle was parked."""
-    starts = starts | silences(fixes, starts)
+    starts = starts | _silences(fixes, starts, _DRIVING_MPS) | (steps_s(fixes) > GAP_S)
     alone = starts & np.append(starts[1:], True)  # between two silences: nothing shows what it did
-    starts |= standing(fixes, starts)
-    return starts, goes_nowhere(fixes, starts) & ~alone
+    starts |= _standing(fixes, starts)
+    return starts, _goes_nowhere(fixes, starts) & ~alone
 
 
 def between_stops(traces: Traces) -> tuple[np.ndarray, np.ndarray]:
@@ -46,27 +46,26 @@ def between_stops(traces: Traces) -> tuple[np.ndarray, np.ndarray]:
     """
     fixes = fixes_of(traces)
     starts, step_s = track_starts(fixes), steps_s(fixes)
-    hidden = silences(fixes, starts) & (steps_m(fixes) < _WALKING_MPS * step_s)
-    stopped = standing(fixes, starts | hidden) | hidden
+    hidden = _silences(fixes, starts, _WALKING_MPS)
+    stopped = _standing(fixes, starts | hidden) | hidden
     stop = np.cumsum(~stopped)
     stop_s = np.bincount(stop, stopped * step_s)[stop] * stopped
     with_a_stop = np.maximum.reduceat(stop_s, traces.first[:-1]) >= PARKED_S
     cuts = stop_s >= (PARKED_S if with_a_stop.mean() > _COMMON_SHARE else LONG_STOP_S)
     starts |= cuts
     is_part = np.logical_or.reduceat(cuts, traces.first[:-1])[fixes["track"]]
-    first = np.flatnonzero(starts & ~(is_part & goes_nowhere(fixes, starts)))
+    first = np.flatnonzero(starts & ~(is_part & _goes_nowhere(fixes, starts)))
     return first, bounds(starts)[1][first]
 
 
-def silences(fixes: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    """The steps that are long enough to hide a stop."""
-    silence_s = np.where(starts, np.inf, steps_s(fixes))
-    cadence_s = np.minimum(np.roll(silence_s, 1), np.roll(silence_s, -1))
-    unusual = (silence_s > PARKED_S) & (silence_s > 3 * cadence_s)
-    return ~starts & ((silence_s > GAP_S) | (unusual & (steps_m(fixes) < _DRIVING_MPS * silence_s)))
+def _silences(fixes: np.ndarray, starts: np.ndarray, under_mps: float) -> np.ndarray:
+    """The steps that are unusually long, and slow enough to hide a stop."""
+    step_s = np.where(starts, np.inf, steps_s(fixes))
+    cadence_s = np.minimum(np.roll(step_s, 1), np.roll(step_s, -1))
+    return ~starts & (step_s > np.maximum(PARKED_S, 3 * cadence_s)) & (steps_m(fixes) < under_mps * step_s)
 
 
-def standing(fixes: np.ndarray, starts: np.ndarray) -> np.ndarray:
+def _standing(fixes: np.ndarray, starts: np.ndarray) -> np.ndarray:
     """The steps spent parked.
 
     Every fix is compared with the one PARKED_S later and the one halfway. The windows that stood still are
@@ -89,7 +88,7 @@ def standing(fixes: np.ndarray, starts: np.ndarray) -> np.ndarray:
     return slow
 
 
-def goes_nowhere(fixes: np.ndarray, starts: np.ndarray) -> np.ndarray:
+def _goes_nowhere(fixes: np.ndarray, starts: np.ndarray) -> np.ndarray:
     """The fixes of runs that a parked receiver's drift explains: tiny ones, and short jumps or zigzags."""
     first, last = bounds(starts)
     run, away_m = np.cumsum(starts) - 1, distance_m(fixes, first)

@@ -138,13 +138,15 @@ def recognise(table: Table, chosen: Mapping[str, str | int]) -> Roles:
 
 
 def _shared_prefix(names: list[str]) -> str:
-    """What stands before the latitude's usual name, such as "vehicle" in vehicle.position.latitude."""
-    words = [re.split(r"[\W_]+|(?<=[a-z])(?=[A-Z])", name[:100]) for name in names]
-    for count in range(max(map(len, words), default=0)):
-        for name in words:
-            if {"lat", "origin_lat"} & dict(_ranks(_squash("".join(name[count:])))).keys():
-                return _squash("".join(name[:count]))
-    return ""
+    """What stands before the usual name of every latitude, such as "vehicle" in vehicle.position.latitude."""
+    prefixes = set()
+    for name in names:
+        words = re.split(r"[\W_]+|(?<=[a-z])(?=[A-Z])", name[:100])
+        for count in range(len(words)):
+            if {"lat", "origin_lat", "dest_lat"} & dict(_ranks(_squash("".join(words[count:])))).keys():
+                prefixes.add(_squash("".join(words[:count])))
+                break
+    return prefixes.pop() if len(prefixes) == 1 else ""
 
 
 def zone_id_column(table: Table) -> str | None:

@@ -48,7 +48,7 @@ def trips_layout(table: Table, roles: Roles, sample: Batch, options: ReadOptions
                 columns["vehicle_id"] = roles["id"][0]
         return Layout(kind, columns)
     columns |= {"trip_id": roles["id"][0]} if "id" in roles and "trip_id" not in options.columns else {}
-    columns |= _pick(table, roles, ("trip_id", "missing_data", "duration", *_HEADED[kind]))
+    columns |= _pick(table, roles, ("trip_id", "missing_data", "occupied", "duration", *_HEADED[kind]))
     columns |= _time_columns(table, roles, sample, "arrive", "arrive_date", columns.get("date"))
     if kind != POLYLINES and "arrive" not in columns and "duration" not in columns:
         raise TripsError(
@@ -186,7 +186,7 @@ def _time_columns(
 def _pick(table: Table, roles: Roles, wanted: tuple[str, ...]) -> dict[str, int]:
     """The column for each wanted role that has one. Two equal claims to a place or time are an error."""
     for role in wanted:
-        if len(roles.get(role, ())) > 1 and role not in ("trip_id", "vehicle_id", "valid"):
+        if len(roles.get(role, ())) > 1 and role not in ("trip_id", "vehicle_id", "timezone", *_FLAGS):
             one, other = (f"{table.columns[p]!r} (column {p + 1})" for p in roles[role][:2])
             raise TripsError(
                 f"{table.name}: both {one} and {other} could be the {role}.\n"

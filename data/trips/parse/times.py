@@ -25,7 +25,7 @@ _EARLIEST_S, _LATEST_S = 631_152_000, 4_102_444_800  # 1990 and 2100: unset cloc
 _EPOCH_UNITS = {"seconds": 1.0, "milliseconds": 1e3, "microseconds": 1e6, "nanoseconds": 1e9}
 _SPREADSHEET_1970 = 25_569
 _TYPED = r"(?i)^(now|[a-z]{3,9}[ ,-]*\d{1,2}(:\d\d(:\d\d)?)? ?([ap]m)?)$"
-_FIXED_ZONE = r"(?i)(utc|gmt|z)? ?((?P<sign>[-+])?(?P<hours>0?\d|1[0-4])(:?(?P<minutes>00|30|45))?)?"
+_FIXED_ZONE = r"(?i)(utc|gmt|z)? ?((?P<sign>[-+])?(?P<hours>0\d|1[0-4]|\d(?!\d))(:?(?P<minutes>00|30|45))?)?"
 _TIDYING = {
     r"\s\s+|\t": " ",
     r"(:\d\d),(\d)": r"\1.\2",

@@ -149,6 +149,8 @@ def test_chosen_column_beats_the_usual_name():
         (f"{HEADER}\n{ENDS},soon,600", "no usable rows: missing or unreadable time .1.*\n.*'soon'"),
         ("lat,lon,time\n41.15,-8.61,1970-01-01 00:00:05", "start of a recording"),
         (f"{HEADER},tz\n{ENDS},2024-07-15 17:00,600,Romance Time", "unknown zone 'Romance Time'"),
+        (f"{HEADER},utc_offset\n{ENDS},2024-07-15 17:00,600,-300", "unknown zone '-300'"),
+        (f"shop_lat,shop_lon,home_lat,home_lon,time\n{ENDS},{MS}", "no coordinates under any usual name"),
         (f"trip_id,lat,lon,time\n1.37264E+18,41.15,-8.61,{MS}", "rounded away"),
     ],
 )

@@ -182,3 +182,8 @@ def test_a_trips_features_are_found_by_its_row_in_any_table():
     reader = TripReader(tables, town(), features=["rain", "snow"])
     found = reader.extras(np.concatenate([chunk.row for chunk in reader]))
     assert {name: text.tolist() for name, text in found.items()} == {"rain": ["0.5", "", "", "7"]}
+
+
+def test_records_of_empty_runs_are_set_aside():
+    trips, summary = read(records_frame(3).assign(hired=["yes", "no", "yes"]))
+    assert (trips.trip_id.tolist(), summary["set_aside"]) == (["000", "002"], {"not occupied": 1})
