@@ -38,7 +38,9 @@ def nothing_usable(summary: dict[str, Any], first_row: str, elsewhere: TripsErro
     if elsewhere and reasons.OUTSIDE in set_aside:
         return elsewhere
     cure = _CURES.get(next(iter(set_aside)), _COLUMNS)
-    return TripsError(f"{name} has no usable rows: {_counts(set_aside)}.\nThe first has {first_row}. {cure}")
+    return TripsError(
+        f"{name} has no usable rows: {commonest(set_aside)}.\nThe first has {first_row}. {cure}"
+    )
 
 
 def check_remnant(summary: dict[str, Any], *, allowed: bool) -> str | None:
@@ -50,13 +52,13 @@ def check_remnant(summary: dict[str, Any], *, allowed: bool) -> str | None:
     if sum(misread.values()) > rows / 2 and not allowed:
         raise TripsError(
             f"{name} has faults in {sum(misread.values()) / rows:.0%} of its rows, so the rest cannot be "
-            f"trusted: {_counts(misread)}.\n{_CURES[next(iter(misread))]} To learn from the rest all the "
+            f"trusted: {commonest(misread)}.\n{_CURES[next(iter(misread))]} To learn from the rest all the "
             "same, pass ReadOptions(allow_remnant=True)."
         )
     if sum(misread.values()) > rows / 10 or sum(lost.values()) > rows / 2:
-        return f"{sum(lost.values()) / rows:.0%} of the rows of {name} are of no use: {_counts(lost)}."
+        return f"{sum(lost.values()) / rows:.0%} of the rows of {name} are of no use: {commonest(lost)}."
     return None
 
 
-def _counts(set_aside: dict[str, int]) -> str:
+def commonest(set_aside: dict[str, int]) -> str:
     return ", ".join(f"{reason} ({count:,})" for reason, count in list(set_aside.items())[:3])

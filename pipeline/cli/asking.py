@@ -25,6 +25,8 @@ def predict(
     columns: shared.Columns = None,
     date_order: shared.DateOrder = None,
     timezone: shared.Timezone = None,
+    wall_clock: shared.WallClock = False,
+    encoding: shared.Encoding = None,
     avoid: shared.Avoid = None,
     close_ways: shared.CloseWays = None,
     close_areas: shared.CloseAreas = None,
@@ -41,7 +43,8 @@ def predict(
     from ..queries.predict import predict_chunks
 
     model, statuses = open_model(model_file, avoid, close_ways, close_areas), Counter()
-    chunks = predict_chunks(model.engine, queries, read_options(columns, date_order, timezone), jobs)
+    reading = read_options(columns, date_order, timezone, wall_clock=wall_clock, encoding=encoding)
+    chunks = predict_chunks(model.engine, queries, reading, jobs)
     with TableWriter(out) as writer:
         for chunk in track(chunks, "Predicting"):
             writer.write(chunk)

@@ -40,6 +40,8 @@ def evaluate(
     columns: shared.Columns = None,
     date_order: shared.DateOrder = None,
     timezone: shared.Timezone = None,
+    wall_clock: shared.WallClock = False,
+    encoding: shared.Encoding = None,
     duration_unit: shared.DurationUnit = None,
     fix_interval: shared.FixInterval = 15.0,
     rejects: shared.Rejects = None,
@@ -47,7 +49,9 @@ def evaluate(
     as_json: shared.AsJson = False,
 ) -> None:
     """Score a model's ETAs against what later trips really took."""
-    reading = read_options(columns, date_order, timezone, duration_unit, fix_interval)
+    reading = read_options(
+        columns, date_order, timezone, duration_unit, fix_interval, wall_clock=wall_clock, encoding=encoding
+    )
     from ..evaluation.evaluate import evaluate
 
     evaluation = evaluate(

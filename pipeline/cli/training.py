@@ -26,8 +26,11 @@ def train(
     columns: shared.Columns = None,
     date_order: shared.DateOrder = None,
     timezone: shared.Timezone = None,
+    wall_clock: shared.WallClock = False,
+    encoding: shared.Encoding = None,
     duration_unit: shared.DurationUnit = None,
     fix_interval: shared.FixInterval = 15.0,
+    allow_remnant: shared.AllowRemnant = False,
     rejects: shared.Rejects = None,
     half_life: Annotated[float | None, option("--half-life", "DAYS", "Trips this old count half.")] = None,
     work_dir: Annotated[
@@ -42,7 +45,16 @@ def train(
     if (map_file is None) == (place is None):
         raise InputError("Say where the roads come from: either --map FILE or --place NAME.")
     check_outputs([(out, ANY_FILE), (rejects, TABLE)], [*trips, map_file])
-    reading = read_options(columns, date_order, timezone, duration_unit, fix_interval)
+    reading = read_options(
+        columns,
+        date_order,
+        timezone,
+        duration_unit,
+        fix_interval,
+        wall_clock=wall_clock,
+        encoding=encoding,
+        allow_remnant=allow_remnant,
+    )
     from ..training.train import train
 
     if place is not None:
@@ -115,6 +127,9 @@ def _say_what_is_known(facts: dict[str, Any]) -> None:
         )
     elif "held_out" in facts:
         say("Held out  too few trips to check the ETAs")
+    if (used := facts.get("tuning", {}).get("empty_runs")) is not None:
+        verdict = "also teach road costs, as that helped" if used else "teach nothing, as they did not help"
+        say(f"Empty     runs {verdict} on held-out trips")
     if facts["hours_without_trips"] is not None:
         unseen = "; ".join(facts["hours_without_trips"])
         say(f"Hours     no trips on {unseen}" if unseen else "Hours     every hour of the week has trips")

@@ -8,11 +8,12 @@ import pandas as pd
 from ...data.errors import TripsError
 from ...data.progress import track
 from ...data.trips.chunks import select
-from ...data.trips.kinds import Records, Traces
+from ...data.trips.kinds import Records, Traces, ends_of
 from ...data.trips.reader import TripReader
 from ...models.baselines import BASELINES, Baseline
 from ..model import Model
-from .predictions import Predictions, ends_of, in_batches
+from ..training.journeys import journeys
+from .predictions import Predictions, in_batches
 from .sample import Sample, trip_hashes
 
 MIN_TRIPS, MAX_TRIPS = 10, 500_000
@@ -40,7 +41,7 @@ def fit_baselines(model: Model, reader: TripReader, jobs: int) -> Baselines:
         )
         return predictions.planned_features().join(known), predictions.driven_features().join(known)
 
-    for chunk in track(reader, "Routing the baselines' trips"):
+    for chunk in track(journeys(reader, model.engine.graph, jobs), "Routing the baselines' trips"):
         wanted = select(chunk, trip_hashes(ends_of(chunk)) <= planned.highest_hash)  # pyright: ignore[reportArgumentType]
         for planned_rows, driven_rows in in_batches(describe, wanted, jobs):
             planned.add(planned_rows)

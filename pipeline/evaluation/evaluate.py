@@ -12,9 +12,11 @@ from ...data.files import REPORT, TABLE, StrPath, check_outputs
 from ...data.progress import track
 from ...data.tables.containers import Sources
 from ...data.tables.write import TableWriter
+from ...data.trips.losses import commonest
 from ...data.trips.options import ReadOptions
 from ...data.trips.reader import TripReader
 from ..model import Model, load
+from ..training.journeys import journeys
 from .baselines import fit_baselines
 from .gate import judge
 from .metrics import Metrics
@@ -105,7 +107,7 @@ def _as_model(model: Any) -> Model:
 
 
 def _count_answers(model: Model, reader: TripReader, jobs: int) -> int:
-    chunks = track(reader, "Trying the old model's map")
+    chunks = track(journeys(reader, model.engine.graph, jobs), "Trying the old model's map")
     return sum(
         sum(in_batches(lambda trips: len(Predictions(model.engine, trips).scored), chunk, jobs))
         for chunk in chunks
@@ -113,7 +115,7 @@ def _count_answers(model: Model, reader: TripReader, jobs: int) -> int:
 
 
 def _nothing_to_score(reading: dict[str, Any]) -> TripsError:
-    counts = ", ".join(f"{reason} ({count:,})" for reason, count in list(reading["set_aside"].items())[:3])
+    counts = commonest(reading["set_aside"])
     return TripsError(
         f"No trip can be scored: {counts}.\nGive trips that go from one place on the map to another."
     )

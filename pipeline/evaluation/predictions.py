@@ -9,7 +9,7 @@ import pandas as pd
 
 from ...data.threads import map_threads
 from ...data.trips.chunks import select
-from ...data.trips.kinds import Records, Traces
+from ...data.trips.kinds import Records, Traces, ends_of
 from ...models.baselines import baseline_features
 from ...models.eta.plannable import why_unplannable
 from ...routing.paths import Paths, empty_paths
@@ -74,10 +74,6 @@ class Predictions:
     def _features(self, paths: Paths) -> pd.DataFrame:
         summaries = self._engine.chooser("speed-limits").drive(paths, self.planned.request.depart)[0]
         return baseline_features(self.ends, self.planned.request.depart.week_s, summaries).loc[paths.found]
-
-
-def ends_of(trips: Records | Traces) -> Records:
-    return trips.ends() if isinstance(trips, Traces) else trips
 
 
 def in_batches(work: Callable[[Records | Traces], T], chunk: Records | Traces, jobs: int) -> list[T]:

@@ -10,6 +10,7 @@ from ...data.trips.kinds import Records, Traces
 from ...data.trips.reader import TripReader
 from ...models.baselines import Baseline
 from ..model import Model
+from ..training.journeys import journeys
 from .baselines import Baselines
 from .predictions import Predictions, in_batches, overlap
 from .sample import trip_hashes
@@ -38,9 +39,7 @@ def column_of(method: str) -> str:
 
 def scored_batches(methods: Methods, reader: TripReader, jobs: int) -> Iterator[ScoredTrips]:
     """A batch for each chunk of trips. Those that cannot be scored are set aside in the reader."""
-    for chunk in reader:
-        if not len(chunk.row):
-            continue
+    for chunk in journeys(reader, methods.model.engine.graph, jobs):
         rows, reasons, answered = zip(
             *in_batches(lambda trips: _score(methods, trips, reader.extras(trips.row)), chunk, jobs),
             strict=True,

@@ -6,7 +6,7 @@ import numpy as np
 from pandas.util import hash_array
 
 from ...data.arrays import gather_runs, owners
-from ...data.trips.kinds import Records, Traces
+from ...data.trips.kinds import Records, Traces, ends_of
 from ...models.eta.plannable import why_unplannable
 from ...models.observations import Legs, make_legs
 from ...routing.graph import RoadGraph
@@ -38,7 +38,7 @@ class Placed(NamedTuple):
 
 
 def place(graph: RoadGraph, chunk: Records | Traces) -> Placed:
-    ends = chunk.ends() if isinstance(chunk, Traces) else chunk
+    ends = ends_of(chunk)
     origin, target = graph.snap(ends.origin_lat, ends.origin_lon), graph.snap(ends.dest_lat, ends.dest_lon)
     trip_hash = row_hashes(*(np.round(degrees, 5) for degrees in ends[2:6]), *map(np.round, ends[6:]))
     trips = PlacedTrips(
@@ -57,8 +57,8 @@ def place(graph: RoadGraph, chunk: Records | Traces) -> Placed:
     matches = match_traces(graph, chunk)
     legs = _cut_into_legs(graph, matches, trip_hash)
     traced = np.isin(trip_hash, legs.draw) | (why_unplannable(origin, target, ends.duration_s) != "")
-    driven, facts = _whole_paths(matches, len(trip_hash)), fix_facts(graph, chunk, matches, trip_hash)
-    return Placed(trips._replace(traced=traced, driven=driven, fix_facts=facts), legs)
+    facts = fix_facts(graph, chunk, matches, trip_hash)
+    return Placed(trips._replace(traced=traced, driven=matches.driven, fix_facts=facts), legs)
 
 
 def row_hashes(*columns: np.ndarray) -> np.ndarray:
@@ -67,17 +67,6 @@ def row_hashes(*columns: np.ndarray) -> np.ndarray:
     for column in columns:
         hashes = hash_array(hashes ^ hash_array(column))  # pyright: ignore[reportCallIssue]
     return (hashes >> 11) / 2.0**53
-
-
-def _whole_paths(matches: Matches, count: int) -> Paths:
-    whole, traces = matches.paths.take(matches.whole), matches.trace[matches.whole]
-    paths = empty_paths(count)._replace(edges=whole.edges)
-    paths.first[traces + 1], paths.start[traces], paths.end[traces] = (
-        np.diff(whole.first),
-        whole.start,
-        whole.end,
-    )
-    return paths._replace(first=np.cumsum(paths.first))
 
 
 def _cut_into_legs(graph: RoadGraph, matches: Matches, trip_hash: np.ndarray) -> Legs:

@@ -1,6 +1,6 @@
 """One pass over the trips, which leaves them placed on the map, with a sample at hand in memory."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
@@ -12,12 +12,15 @@ from ...data.network import NO_EDGE
 from ...data.progress import track
 from ...data.snap import MAX_OFFSET_M
 from ...data.spool import Spool
-from ...data.trips.kinds import Records, Traces
+from ...data.trips.kinds import Roaming
+from ...data.trips.losses import commonest
 from ...data.trips.reader import TripReader
 from ...models.eta.plannable import why_unplannable
 from ...models.observations import Legs
 from ...models.rows import join_rows, take_rows
 from ...routing.costs.profiles import KNOTS
+from ...routing.graph import RoadGraph
+from .journeys import journeys
 from .placing import Placed, PlacedTrips, place, row_hashes
 from .workdir import WorkDir
 from .workers import Workers
@@ -35,6 +38,7 @@ class TripStore:
         # A trace counts as a record too, so that costs allow for drivers' usual detours from the best route.
         self.records: Spool[PlacedTrips] = Spool()
         self._legs: Spool[Legs] = Spool()
+        self.roaming: Spool[Legs] = Spool()  # the legs of driving that is no trip
         self._candidates: list[PlacedTrips] = []
         self.trip_count = self.record_count = 0
         self.matched_edges = 0  # on all the legs of the traces
@@ -64,9 +68,8 @@ class TripStore:
 
     def add(self, rows: np.ndarray, placed: Placed) -> np.ndarray:
         """Take in a chunk, and return a mask of its trips that are of no use."""
-        seed = np.array([self._seed], np.int64)
-        legs = placed.legs._replace(draw=row_hashes(placed.legs.draw, seed))
-        trips = placed.trips._replace(trip_hash=row_hashes(placed.trips.trip_hash, seed), row=rows)
+        legs = placed.legs._replace(draw=self._seeded(placed.legs.draw))
+        trips = placed.trips._replace(trip_hash=self._seeded(placed.trips.trip_hash), row=rows)
         snapped = (trips.origin["edge"] != NO_EDGE) & (trips.target["edge"] != NO_EDGE)
         is_plannable = why_unplannable(trips.origin, trips.target, trips.duration_s) == ""
         usable, records = (
@@ -91,6 +94,13 @@ class TripStore:
             self._thin_sample()
         return ~usable
 
+    def add_roaming(self, legs: Legs) -> None:
+        if len(legs.draw):
+            self.roaming.add(legs._replace(draw=self._seeded(legs.draw)))
+
+    def _seeded(self, hashes: np.ndarray) -> np.ndarray:
+        return row_hashes(hashes, np.array([self._seed], np.int64))
+
     def _thin_sample(self) -> PlacedTrips:
         trips = join_rows(self._candidates)
         order = np.argsort(trips.trip_hash, kind="stable")
@@ -101,20 +111,34 @@ class TripStore:
 
 
 def gather(
-    store: TripStore, reader: TripReader, workers: Workers, graph: Any, work_dir: WorkDir | None
+    store: TripStore,
+    reader: TripReader,
+    workers: Workers,
+    graph: RoadGraph,
+    shared_graph: Any,
+    work_dir: WorkDir | None,
 ) -> None:
-    """Read and place all the trips. `graph` is shared with the workers."""
-    chunks: Iterable[Records | Traces] = (c for c in track(reader, "Placing trips on the map") if len(c.row))
+    """Read and place all the trips. `shared_graph` is the workers' copy of `graph`."""
+    chunks = track(journeys(reader, graph, workers.jobs, with_roaming=True), "Placing trips on the map")
     if work_dir:
         chunks = (part for chunk in chunks for part in work_dir.split_by_day(chunk))
     for wave in workers.waves(chunks):
         known = [work_dir.find(chunk) if work_dir else None for chunk in wave]
-        fresh = iter(workers.run(place, [c for c, k in zip(wave, known, strict=True) if k is None], graph))
+        fresh = iter(
+            workers.run(place, [c for c, k in zip(wave, known, strict=True) if k is None], shared_graph)
+        )
         for chunk, placed in zip(wave, known, strict=True):
             if placed is None:
                 placed = next(fresh)
                 if work_dir:
                     work_dir.keep(chunk, placed)
-            reader.set_aside(chunk.row[store.add(chunk.row, placed)], OFF_ROAD)
+            if isinstance(chunk, Roaming):
+                store.add_roaming(placed.legs)
+            else:
+                reader.set_aside(chunk.row[store.add(chunk.row, placed)], OFF_ROAD)
     if not store.trip_count:
-        raise TripsError(f"Every trip has an end {OFF_ROAD}. Use a map that covers the trips.")
+        raise TripsError(
+            f"No trip goes from one place on the map to another: {commonest(reader.summary['set_aside'])}.\n"
+            "Use a map that covers the trips."
+        )
+    reader.check_remnant()

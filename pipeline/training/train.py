@@ -31,6 +31,7 @@ from .calibrating import calibrate, viewpoint
 from .folds import cross_validate
 from .observing import observe
 from .planning import RoutingPool
+from .roaming import add_roaming
 from .store import TripStore, gather
 from .workdir import WorkDir
 from .workers import Workers
@@ -89,13 +90,17 @@ def train(
                 RoutingPool(workers, graph, shared_graph),
                 TripStore(Clock(network.zone), seed, half_life_days),
             )
-            gather(store, reader, workers, shared_graph, WorkDir(work_dir, network) if work_dir else None)
+            kept = WorkDir(work_dir, network) if work_dir else None
+            gather(store, reader, workers, graph, shared_graph, kept)
             columns = _feature_columns(reader, store.sample.row, features)
             observations = observe(store, pool, reader)
             if rejects is not None:
                 reader.write_rejects(rejects)
             tuning = {"flexibility": choose_flexibility(observations)} if regressor is None else {}
             learner = RoadCostRegressor(**tuning) if regressor is None else learner
+            if store.roaming:
+                enlarged = add_roaming(observations, store)
+                observations, tuning = enlarged or observations, tuning | {"empty_runs": bool(enlarged)}
             unfitted, trips_by_edge = clone(learner, safe=False), observations.trips_by_edge()
             learner.fit(observations)
             costs, fifo = predict_costs(network, learner)

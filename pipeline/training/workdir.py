@@ -14,7 +14,7 @@ from ...data.errors import InputError
 from ...data.files import StrPath, atomic_path
 from ...data.network import RoadNetwork
 from ...data.trips.chunks import select
-from ...data.trips.kinds import Records, Traces
+from ...data.trips.kinds import Records, Traces, ends_of
 from .placing import Placed
 
 
@@ -32,8 +32,7 @@ class WorkDir:
 
     def split_by_day(self, chunk: Records | Traces) -> Iterator[Records | Traces]:
         """So that a new day, even in the same file, leaves the others' content as it was."""
-        depart_s = chunk.ends().depart_s if isinstance(chunk, Traces) else chunk.depart_s
-        days = self._clock.local_s(depart_s) // DAY_S
+        days = self._clock.local_s(ends_of(chunk).depart_s) // DAY_S
         return (select(chunk, days == day) for day in np.unique(days))  # pyright: ignore[reportArgumentType]
 
     def find(self, chunk: Records | Traces) -> Placed | None:

@@ -10,7 +10,7 @@ from ...data.geometry import Plane, haversine_m, plane_at, to_metres
 from ...data.network import NO_EDGE, RoadNetwork
 from ...data.trips.kinds import Traces
 from ..graph import RoadGraph
-from ..paths import Paths
+from ..paths import Paths, empty_paths
 from .candidates import FIX, MAX_SKIPPED, misfit_m
 from .matcher import Matcher, noise_m, steps_m
 
@@ -40,6 +40,7 @@ class Matches(NamedTuple):
     entry: np.ndarray  # int64, by fix: index into `paths.edges`
     fraction: np.ndarray  # float64, by fix: how far along that edge
     fix: np.ndarray  # int64, by fix: its index in the traces
+    driven: Paths  # by trace: its roads, if they join up from end to end, even where its times do not
 
     @property
     def depart_s(self) -> np.ndarray:
@@ -69,6 +70,7 @@ def match_traces(graph: RoadGraph, traces: Traces) -> Matches:
     # could have driven in the time: split there all the same.
     limit_m = np.diff(np.cumsum(fixes["off_road_m"])[explained], prepend=0.0) + _SLACK_M
     edges, entry = matcher.join(places, fixes[explained], limit_m)
+    driven = _whole_paths(traces, matcher.pieces(places, edges, entry)[0], anchors, places["starts_piece"])
     unseen_s = traces.time_s[anchors] - traces.time_s[np.roll(next_anchor, 1) - 1]
     slack_m = fixes["radius_m"][explained] + _SPACING_M * (np.roll(next_anchor - anchors, 1) > 1)
     places["starts_piece"] |= _too_fast(graph.network, places, edges, entry, unseen_s, slack_m)
@@ -78,7 +80,7 @@ def match_traces(graph: RoadGraph, traces: Traces) -> Matches:
     kept = paths.found[piece]
     entry, piece = (entry - cut[piece])[kept], (np.cumsum(paths.found) - 1)[piece[kept]]
     placed = _Anchors(anchors[kept], next_anchor[kept], piece, entry, places["fraction"][kept])
-    return _place_all_fixes(graph.network.edges.length_m, traces, paths.take(paths.found), placed)
+    return _place_all_fixes(graph.network.edges.length_m, traces, paths.take(paths.found), placed, driven)
 
 
 @lean_kernel
@@ -124,6 +126,20 @@ def _describe_anchors(graph: RoadGraph, traces: Traces, first: np.ndarray, ancho
     return fixes
 
 
+def _whole_paths(traces: Traces, pieces: Paths, anchors: np.ndarray, starts: np.ndarray) -> Paths:
+    """For each trace, the piece that runs from its first fix to its last, or an empty path."""
+    first, last = anchors[starts], anchors[np.roll(starts, -1)]
+    trace = np.searchsorted(traces.first, first, side="right") - 1
+    is_whole = (first == traces.first[trace]) & (last == traces.first[trace + 1] - 1) & pieces.found
+    whole, trace, paths = pieces.take(is_whole), trace[is_whole], empty_paths(len(traces.row))
+    paths.first[trace + 1], paths.start[trace], paths.end[trace] = (
+        np.diff(whole.first),
+        whole.start,
+        whole.end,
+    )
+    return paths._replace(first=np.cumsum(paths.first), edges=whole.edges)
+
+
 def _too_fast(
     network: RoadNetwork,
     places: np.ndarray,
@@ -162,7 +178,9 @@ class _Anchors(NamedTuple):
     fraction: np.ndarray
 
 
-def _place_all_fixes(length_m: np.ndarray, traces: Traces, paths: Paths, anchors: _Anchors) -> Matches:
+def _place_all_fixes(
+    length_m: np.ndarray, traces: Traces, paths: Paths, anchors: _Anchors, driven: Paths
+) -> Matches:
     """Put the anchors, and the fixes between them, on one odometer that runs through all the paths."""
     length_m = length_m[paths.edges]
     tail_m, low, high = np.cumsum(length_m) - length_m, paths.first[:-1], paths.first[1:] - 1
@@ -181,7 +199,7 @@ def _place_all_fixes(length_m: np.ndarray, traces: Traces, paths: Paths, anchors
 
     trace = np.searchsorted(traces.first, fix[begins], side="right") - 1
     whole = (fix[begins] == traces.first[trace]) & (fix[ends] == traces.first[trace + 1] - 1)
-    return Matches(paths, trace, whole, first_fix, traces.time_s[fix], entry, fraction, fix)
+    return Matches(paths, trace, whole, first_fix, traces.time_s[fix], entry, fraction, fix, driven)
 
 
 def _fill_between_anchors(traces: Traces, anchors: _Anchors, anchor_m: np.ndarray) -> tuple[np.ndarray, ...]:

@@ -9,13 +9,14 @@ from .fixes import NOT_STATED, bounds, changes, distance_m, fixes_of, steps_m, s
 
 PARKED_S = 180.0  # standing for this long, within PARKED_M, is parking rather than a red light
 PARKED_M = 50.0
-LONG_STOP_S = 480.0  # is never part of a trip from A to B
 GAP_S = 600.0  # a silence this long always ends a trip in a raw log
 REUSED_ID_S = 3600.0  # after a silence this long, the same trip id means another trip
 _IDLE_S = 60.0  # standing for this long before a log falls silent, or after it resumes, is parking too
 _DRIVING_MPS = 8.0  # a silence that is crossed this fast, as in a tunnel, hides no stop
 _WALKING_MPS = 1.5  # one that is crossed this slowly is mostly a stop
-_COMMON_SHARE = 0.2
+# A rare stop is part of what a trip may take, and a common one is a call. A marked trip is cut at stops of
+# these lengths if more than this share of the trips have one.
+_CALLS = {PARKED_S: 0.2, 480.0: 0.06, 1800.0: 0.0}
 _DRIFT_M = 400.0  # a parked receiver strays no farther
 _QUEUE_M, _QUEUE_MPS = 40.0, 0.08  # a queue gets at least this far, and this fast
 _QUEUE_SPAN_S = 600.0  # standing is judged in parts of about this length, since a jam may end at a car park
@@ -35,23 +36,21 @@ def split_log(fixes: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.nda
     """Further `starts` for raw logs, and which fixes belong to no trip because the vehicle was parked."""
     starts = starts | _silences(fixes, starts, _DRIVING_MPS) | (steps_s(fixes) > GAP_S)
     alone = starts & np.append(starts[1:], True)  # between two silences: nothing shows what it did
-    starts |= _standing(fixes, starts)
+    starts |= _standing(fixes, starts, PARKED_S)
     return starts, _goes_nowhere(fixes, starts) & ~alone
 
 
-def between_stops(traces: Traces) -> tuple[np.ndarray, np.ndarray]:
-    """The first and the last fix of each stretch of driving, in traces that may hold stops.
-
-    A rare stop of a few minutes is part of what a trip may take. Where many trips have one, it is a call.
-    """
+def between_stops(traces: Traces, least_s: float | None = None) -> tuple[np.ndarray, np.ndarray]:
+    """The first and the last fix of each stretch of driving between calls, or stops of `least_s` or more."""
     fixes = fixes_of(traces)
     starts, step_s = track_starts(fixes), steps_s(fixes)
     hidden = _silences(fixes, starts, _WALKING_MPS)
-    stopped = _standing(fixes, starts | hidden) | hidden
+    stopped = _standing(fixes, starts | hidden, least_s or PARKED_S) | hidden
     stop = np.cumsum(~stopped)
     stop_s = np.bincount(stop, stopped * step_s)[stop] * stopped
-    with_a_stop = np.maximum.reduceat(stop_s, traces.first[:-1]) >= PARKED_S
-    cuts = stop_s >= (PARKED_S if with_a_stop.mean() > _COMMON_SHARE else LONG_STOP_S)
+    longest_s = np.maximum.reduceat(stop_s, traces.first[:-1])
+    calls_s = (call_s for call_s, share in _CALLS.items() if (longest_s >= call_s).mean() > share)
+    cuts = stop_s >= (least_s or min(calls_s, default=np.inf))
     starts |= cuts
     is_part = np.logical_or.reduceat(cuts, traces.first[:-1])[fixes["track"]]
     first = np.flatnonzero(starts & ~(is_part & _goes_nowhere(fixes, starts)))
@@ -65,16 +64,16 @@ def _silences(fixes: np.ndarray, starts: np.ndarray, under_mps: float) -> np.nda
     return ~starts & (step_s > np.maximum(PARKED_S, 3 * cadence_s)) & (steps_m(fixes) < under_mps * step_s)
 
 
-def _standing(fixes: np.ndarray, starts: np.ndarray) -> np.ndarray:
+def _standing(fixes: np.ndarray, starts: np.ndarray, window_s: float) -> np.ndarray:
     """The steps spent parked.
 
-    Every fix is compared with the one PARKED_S later and the one halfway. The windows that stood still are
+    Every fix is compared with the one `window_s` later and the one halfway. The windows that stood still are
     joined, so a stray fix does not break a stop in two.
     """
     here = np.arange(len(fixes))
     first, last = bounds(starts)
     clock_s = np.cumsum(np.where(starts, 0.0, steps_s(fixes)))  # never falls, so it can be searched
-    end = np.minimum(np.searchsorted(clock_s, clock_s + PARKED_S), last)
+    end = np.minimum(np.searchsorted(clock_s, clock_s + window_s), last)
     away = starts | (distance_m(fixes, first) > PARKED_M)
     departures = np.append(np.flatnonzero(away), len(fixes))
     end[starts] = departures[np.searchsorted(departures, here[starts], "right")] - 1  # idling at the start

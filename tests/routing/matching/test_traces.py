@@ -193,5 +193,6 @@ def test_silence_from_portal_to_portal_is_the_tunnel():
 
 def test_leap_along_the_road_is_a_break_but_steady_speeding_is_not(roads):
     track = along(roads, "AE", every_m=100)
-    assert matched(roads, np.delete(track, [5, 6, 7], axis=0)).duration_s.tolist() == [40, 40]
+    matches = matched(roads, np.delete(track, [5, 6, 7], axis=0))
+    assert (matches.duration_s.tolist(), spelled(roads, matches.driven)) == ([40, 40], ["ABCDE"])
     assert matched(roads, track, interval_s=3).whole.tolist() == [True]
