@@ -111,6 +111,7 @@ def test_match_writes_segments():
         "length_m",
         "enter",
         "seconds",
+        "piece",
     ]
 
 
