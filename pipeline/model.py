@@ -327,10 +327,8 @@ class Model:
     def _adjustment(self, features: Features) -> Adjustment:
         return adjust_one(self.engine.calibrations.covariates, features)
 
-    def _overlaid(self, overlay: Overlay, *, reweigh: bool = False) -> Model:
-        return Model(
-            self.engine.on(self.router.overlaid(overlay, reweigh=reweigh)), self.trips_by_edge, self.facts
-        )
+    def _overlaid(self, overlay: Overlay) -> Model:
+        return Model(self.engine.on(self.router.overlaid(overlay)), self.trips_by_edge, self.facts)
 
     def _depart_or_arrive(self, depart: Moment, arrive: Moment) -> datetime:
         if depart is not None and arrive is not None:

@@ -34,6 +34,7 @@ from .search.potentials import Heuristic
 from .summary import SUMMARY, drive_all
 
 _USUAL_TRIP_S = 900
+_MUCH_OF_MAP = 0.01
 _EDGES_A_PATH = 128  # room to start with; a batch that needs more goes on in a new buffer
 
 
@@ -52,17 +53,17 @@ class Router:
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
         return Router, (self.graph, self.costs.usual, self.bounds, self.costs.overlay)
 
-    def overlaid(self, overlay: Overlay, *, reweigh: bool = False) -> Router:
+    def overlaid(self, overlay: Overlay) -> Router:
         """A router with an overlay on top of this one's costs. The two share their search memory.
 
-        Bounds stay true while no cost is lowered, and are then shared too. With `reweigh` they are built
-        afresh all the same, which pays where much of the map is slowed.
+        Bounds stay true while no cost is lowered, and are then shared too, unless much of the map is slowed.
         """
         other = Router.__new__(Router)
         vars(other).update(
             vars(self), costs=self.costs._replace(overlay=stack([self.costs.overlay, overlay]))
         )
-        if reweigh or (overlay.rules["scale"] < 1).any():
+        scale = overlay.rules["scale"]
+        if (scale < 1).any() or (scale > 1).sum() > _MUCH_OF_MAP * self.graph.network.edge_count:
             other.heuristics = Heuristics(self.graph, other.costs, self.bounds)
         return other
 

@@ -22,23 +22,30 @@ class _Family(NamedTuple):
     static_sd: float
     dynamic_sd: float
     square_m: float = 0
+    today_sd: float = 0  # how far a day's traffic differs from the usual, to begin with
 
 
-_FAMILIES = (
-    _Family(("map",), static_sd=1.0, dynamic_sd=0.1),
-    _Family(("class",), static_sd=0.15, dynamic_sd=0.06),
+FAMILIES = (
+    _Family(("map",), static_sd=1.0, dynamic_sd=0.1, today_sd=0.06),
+    _Family(("class",), static_sd=0.15, dynamic_sd=0.06, today_sd=0.02),
     _Family(("limit", "tier"), static_sd=0.15, dynamic_sd=0.06),
     _Family(("lanes", "oneway", "tier"), static_sd=0.08, dynamic_sd=0.03),
     _Family(("flags",), static_sd=0.08, dynamic_sd=0.03),
     _Family(("length", "has_signals"), static_sd=0.15, dynamic_sd=0.06),
     _Family(("crossing", "gives_way", "tier"), static_sd=0.15, dynamic_sd=0.06),
     *(
-        _Family(("is_fast",), static_sd=0.06, dynamic_sd=0.04, square_m=m)
+        _Family(("is_fast",), static_sd=0.06, dynamic_sd=0.04, square_m=m, today_sd=0.03)
         for m in (200, 400, 800, 1600, 3200)
     ),
-    *(_Family(("heading", "tier"), static_sd=0.06, dynamic_sd=0.04, square_m=m) for m in (700, 2000)),
-    *(_Family(("street",), static_sd=0.1, dynamic_sd=0.05, square_m=m) for m in (0, 450, 1100)),
-    _Family(("edge",), static_sd=0.2, dynamic_sd=0.06),
+    *(
+        _Family(("heading", "tier"), static_sd=0.06, dynamic_sd=0.04, square_m=m, today_sd=0.04)
+        for m in (700, 2000)
+    ),
+    *(
+        _Family(("street",), static_sd=0.1, dynamic_sd=0.05, square_m=m, today_sd=0.05)
+        for m in (0, 450, 1100)
+    ),
+    _Family(("edge",), static_sd=0.2, dynamic_sd=0.06, today_sd=0.08),
 )
 
 
@@ -91,7 +98,7 @@ def effects_of(network: RoadNetwork) -> Effects:
 def _build_effects(network: RoadNetwork) -> Effects:
     traits = _traits(network)
     columns, static_sd, dynamic_sd, count = [], [], [], 0
-    for family in _FAMILIES:
+    for family in FAMILIES:
         keys = [traits[name] for name in family.traits]
         if family.square_m:
             keys.append(_squares(network, family.square_m))

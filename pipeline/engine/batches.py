@@ -16,7 +16,7 @@ from .leg import INTERVAL
 from .request import Request, is_heading
 
 FIGURES = ("drive_s", "eta_s", "eta_low_s", "eta_high_s", "distance_m")
-TIMED = np.dtype([(name, "f8") for name in (*FIGURES, "spread")])
+TIMED = np.dtype([(name, "f8") for name in (*FIGURES, "spread", "ends_s")])
 
 
 class Planned(NamedTuple):
@@ -86,6 +86,7 @@ def _time(
     found = estimate_all(calibration, view.survey, rows, summaries, request.depart, request.adjustment)
     timed["drive_s"], timed["distance_m"] = summaries["drive_s"], summaries["distance_m"]
     timed["eta_s"], timed["spread"] = found["eta_s"], found["spread"]
+    timed["ends_s"] = found["start_s"] + found["end_s"]
     for name, probability in zip(("eta_low_s", "eta_high_s"), INTERVAL, strict=True):
         timed[name] = quantile_s(calibration.quantiles, found["eta_s"], found["spread"], probability)
     return timed

@@ -105,7 +105,7 @@ def matrix(
     map_threads(fill, [rows[start : start + step] for start in rows[::step]], jobs)
     quantiles = [engine.calibrations.of(moving).quantiles for moving in origins["moving"]]
     return Matrix(
-        **{name: cells[name].copy() for name in TIMED.names or ()}, depart=depart, quantiles=quantiles
+        **{name: cells[name].copy() for name in (*FIGURES, "spread")}, depart=depart, quantiles=quantiles
     )
 
 

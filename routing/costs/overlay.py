@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ...data.arrays import offsets_of, owners
-from ...data.clock import WEEK_S, Instant
+from ...data.clock import HOUR_S, WEEK_S, Instant
 from ...data.compiled import Index, Record, inlined, lean_kernel
 
 # What a rule's `after` may be, besides an edge: that makes it a rule for the turn from there alone.
@@ -26,6 +26,7 @@ RULE = np.dtype(
     [("scale", "f4"), ("fixed_s", "f4"), ("after", "i4"), ("weekly", "i4"), ("begin", "i4"), ("end", "i4")]
 )
 STEP = np.dtype([("from_s", "f8"), ("weight", "f8")])
+ALL_TIME = -np.inf, np.inf
 SLACK_S = 1e-5  # a moment this near to a step counts as past it, since sums of times are rounded
 
 
@@ -103,6 +104,21 @@ def closures_of(overlay: Overlay) -> Overlay:
     return Overlay(offsets_of(kept)[overlay.first].astype(np.int32), overlay.rules[kept], overlay.steps)
 
 
+def latest_onset_s(overlay: Overlay) -> float:
+    """When the last of the dated rules that scale a cost takes full effect; minus infinity if there is none.
+
+    One that has always held, and ends, counts from its last hour.
+    """
+    rules, onset_s = overlay.rules, -np.inf
+    spans = rules[(rules["weekly"] == 0) & np.isfinite(rules["fixed_s"])]
+    for rule in spans[np.unique(spans["begin"], return_index=True)[1]]:
+        steps = overlay.steps[rule["begin"] : rule["end"]]
+        full = steps["weight"].argmax()
+        if len(steps) > 1:
+            onset_s = max(onset_s, steps["from_s"][full] if full else steps["from_s"][1] - HOUR_S)
+    return float(onset_s)
+
+
 def _by_edge(edge_count: int, edges: np.ndarray, rules: np.ndarray, steps: np.ndarray) -> Overlay:
     first = offsets_of(np.bincount(edges, minlength=edge_count)).astype(np.int32)
     return Overlay(first, rules[np.argsort(edges, kind="stable")], steps)
@@ -168,7 +184,7 @@ def least_under(
     *,
     after: int = EDGE_ONLY,
     a_second: float = 1.0,
-    period_s: tuple[float, float] = (-np.inf, np.inf),
+    period_s: tuple[float, float] = ALL_TIME,
 ) -> np.ndarray:
     """The least to which the rules of a period take a lower bound on each edge's cost; infinite if closed.
 

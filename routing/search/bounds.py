@@ -12,16 +12,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...data.clock import HOUR_S
+from ...data.clock import HOUR_S, Clock, Instant
 from ...data.compiled import inlined
 from ...data.network import RoadNetwork
-from ..costs.overlay import ANY_TURN, least_under
+from ..costs.overlay import ALL_TIME, ANY_TURN, Overlay, latest_onset_s, least_under
 from ..costs.profiles import KNOTS, Profiles, split_time
 from ..costs.travel import Costs
 from ..turns import Turns
 from .hierarchy import FAR_MS
 
 WINDOW_HOURS = (1, 2, 3, 6, KNOTS)
+# Minutes from the onset of a dated overlay, such as a nowcast. Shorter windows come first.
+_DATED_WINDOWS = ((0, 25), (10, 40), (0, 50), (25, 75), (0, 120), (60, 180), (0, 360))
 MAX_REGIMES = 48
 _REGIME_EDGES = 30_000_000  # regimes times edges: very large maps get fewer, to bound memory
 _SAMPLE_EDGES = 1000
@@ -60,11 +62,33 @@ def straight_line_bound(network: RoadNetwork, least_s: np.ndarray) -> tuple[floa
     return float(pace * _SAFETY), float(length_m[free].sum() + 1.0)  # a metre more covers snapping
 
 
-def floor_ms(turns: Turns, costs: Costs, bounds: Bounds, regime: int) -> np.ndarray:
-    """The least progress that each edge takes in a regime's windows, with the quickest turn onto it."""
-    usual, covered = costs.usual, np.zeros(KNOTS, bool)
+def dated_windows(overlay: Overlay) -> np.ndarray:
+    """Rows of a first and a last instant. Each is a regime of its own, numbered after the weekly ones."""
+    onset_s = latest_onset_s(overlay)
+    return onset_s + 60.0 * np.array(_DATED_WINDOWS)[: None if np.isfinite(onset_s) else 0]
+
+
+def weekly_knots(bounds: Bounds, regime: int) -> np.ndarray:
+    """A mask of the knots that a regime's windows span."""
+    covered = np.zeros(KNOTS, bool)
     for length, hour in np.argwhere(bounds.regime == regime):
         covered[np.arange(hour, hour + WINDOW_HOURS[length] + 1) % KNOTS] = True
+    return covered
+
+
+def dated_knots(clock: Clock, period_s: np.ndarray) -> np.ndarray:
+    """The same for a dated window. A trip keeps its departure's offset, also when the clocks change."""
+    covered, length_s = np.zeros(KNOTS, bool), period_s[1] - period_s[0]
+    for first_s in (clock.week_s(period_s) - [0, length_s]).tolist():
+        covered[np.arange(int(first_s // HOUR_S), int(-(-(first_s + length_s) // HOUR_S)) + 1) % KNOTS] = True
+    return covered
+
+
+def floor_ms(
+    turns: Turns, costs: Costs, bounds: Bounds, covered: np.ndarray, period_s: tuple[float, float] = ALL_TIME
+) -> np.ndarray:
+    """The least progress that each edge takes between some knots, with the quickest turn onto it."""
+    usual = costs.usual
     # Cost times tempo is a product of two positive linear pieces, so its least value lies on a knot.
     floor_s = np.full(len(usual.low_s), np.inf, np.float32)
     for knot in np.flatnonzero(covered).tolist():
@@ -75,13 +99,15 @@ def floor_ms(turns: Turns, costs: Costs, bounds: Bounds, regime: int) -> np.ndar
         )
 
     slowest = bounds.tempo[covered].min()
-    floor_s = np.minimum(least_under(costs.overlay, floor_s, a_second=slowest), FAR_MS // 2000)
+    floor_s = np.minimum(
+        least_under(costs.overlay, floor_s, a_second=slowest, period_s=period_s), FAR_MS // 2000
+    )
 
     # A cost is fixed on entering an edge, but the tempo may fall while the edge is driven.
     fall = (bounds.tempo - np.roll(bounds.tempo, -1))[covered & np.roll(covered, -1)].max(initial=0) / HOUR_S
     floor_s = floor_s * np.maximum(1 - fall * floor_s / (2 * slowest**2), slowest)
 
-    delay_s = least_under(costs.overlay, quickest_turns_s(turns, usual), after=ANY_TURN)
+    delay_s = least_under(costs.overlay, quickest_turns_s(turns, usual), after=ANY_TURN, period_s=period_s)
     return np.minimum((floor_s + slowest * delay_s) * 1000 * _SAFETY, FAR_MS).astype(np.int32)
 
 
@@ -106,10 +132,17 @@ def progress_s(table: np.ndarray, week_s: float) -> float:
 
 
 @inlined
-def window_for(table: np.ndarray, week_s: float, trip_progress_s: float) -> int:
-    """Index into WINDOW_HOURS of the shortest window that holds a trip."""
+def regime_for(
+    table: np.ndarray, weekly: np.ndarray, dated: np.ndarray, start: Instant, trip_progress_s: float
+) -> int:
+    """The regime of the shortest window that holds a trip."""
+    week_s, utc_s = start
     hour, reached_s = week_s // HOUR_S, progress_s(table, week_s) + trip_progress_s
+    for window in range(len(dated)):
+        first_s, last_s = dated[window, 0], dated[window, 1]
+        if first_s <= utc_s < last_s and reached_s <= progress_s(table, week_s + last_s - utc_s):
+            return weekly[-1, 0] + 1 + window
     for length in range(len(WINDOW_HOURS) - 1):
         if reached_s <= progress_s(table, (hour + WINDOW_HOURS[length]) * HOUR_S):
-            return length
-    return len(WINDOW_HOURS) - 1
+            return weekly[length, int(hour) % KNOTS]
+    return weekly[-1, 0]

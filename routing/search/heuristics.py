@@ -4,12 +4,21 @@ import threading
 
 import numpy as np
 
+from ...data.clock import Clock
 from ...data.errors import InputError
 from ..costs.overlay import least_under
 from ..costs.profiles import KNOTS
 from ..costs.travel import Costs
 from ..graph import RoadGraph
-from .bounds import Bounds, floor_ms, progress_table, straight_line_bound
+from .bounds import (
+    Bounds,
+    dated_knots,
+    dated_windows,
+    floor_ms,
+    progress_table,
+    straight_line_bound,
+    weekly_knots,
+)
 from .hierarchy import customize
 from .potentials import HAVERSINE, HIERARCHY, UCS, Heuristic
 
@@ -23,7 +32,8 @@ class Heuristics(dict[str, Heuristic]):
     def __init__(self, graph: RoadGraph, costs: Costs, bounds: Bounds) -> None:
         self._graph, self._costs, self._bounds = graph, costs, bounds
         self._lock, self._rows_used = threading.Lock(), 0
-        hierarchy, regimes = graph.hierarchy, bounds.regime.max() + 1
+        hierarchy, dated = graph.hierarchy, dated_windows(costs.overlay)
+        regimes = bounds.regime.max() + 1 + len(dated)
         least_s = least_under(costs.overlay, costs.usual.low_s)
         self._is_unused = True
         auto = Heuristic(
@@ -33,6 +43,7 @@ class Heuristics(dict[str, Heuristic]):
             least_s,
             *straight_line_bound(graph.network, least_s),
             bounds.regime,
+            dated,
             hierarchy.rank,
             hierarchy.parent,
             ready=np.zeros(regimes, bool),
@@ -59,7 +70,7 @@ class Heuristics(dict[str, Heuristic]):
         with self._lock:
             if heuristic.ready[regime]:
                 return
-            edges, floor = graph.network.edges, floor_ms(graph.turns, self._costs, self._bounds, regime)
+            edges, floor = graph.network.edges, self._floor_ms(regime)
             for direction, (first, links) in enumerate(
                 customize(graph.hierarchy, edges.tail, edges.head, floor)
             ):
@@ -71,3 +82,11 @@ class Heuristics(dict[str, Heuristic]):
     def prepare_all(self) -> None:
         for regime in range(len(self["auto"].ready)):
             self.prepare(regime)
+
+    def _floor_ms(self, regime: int) -> np.ndarray:
+        graph, window = self._graph, regime - self._bounds.regime.max() - 1
+        if window < 0:
+            return floor_ms(graph.turns, self._costs, self._bounds, weekly_knots(self._bounds, regime))
+        period_s = self["auto"].dated[window]
+        knots = dated_knots(Clock(graph.network.zone), period_s)
+        return floor_ms(graph.turns, self._costs, self._bounds, knots, tuple(period_s))

@@ -11,10 +11,9 @@ import numpy as np
 from ...data.clock import HOUR_S, Instant
 from ...data.compiled import Index, Record, inlined, lean_kernel
 from ...data.network import NO_EDGE, Edges, Junctions
-from ..costs.profiles import KNOTS
 from ..costs.travel import Costs, edge_back_s, edge_s, later, turn_back_s, turn_s
 from ..turns import Turns
-from .bounds import progress_s, window_for
+from .bounds import progress_s, regime_for
 from .goals import NONE, Goals, forget_arrivals, junction_at, offer, set_targets
 from .heap import Heap, clear, new_heap, pop, push
 from .potentials import (
@@ -234,21 +233,20 @@ def find_route(
 
     Returns READY, or a regime that must be prepared before asking again.
     """
-    week_s = start.week_s
-    potentials, hour = work.potentials, int(week_s / HOUR_S) % KNOTS
+    potentials, week_s, table, trip_s = work.potentials, start.week_s, heuristic.progress, _SHORT_TRIP_S
     set_targets(goals, graph.edges, target)
     potentials.target[0], potentials.target[1] = target[0]["lat"], target[0]["lon"]
-    work.counts[SETTLED], table, regimes = 0, heuristic.progress, heuristic.regime[:, hour]
-    window = window_for(table, week_s, _SHORT_TRIP_S)
+    work.counts[SETTLED] = 0
     while True:
         forget(potentials)
-        potentials.state[REGIME] = regime = regimes[window]
+        potentials.state[REGIME] = regime = regime_for(
+            table, heuristic.regime, heuristic.dated, start, trip_s
+        )
         if heuristic.kind == HIERARCHY:
             if not heuristic.ready[regime]:
                 return regime
-            likely_s = _OVER_BOUND * _aim(graph, heuristic, potentials, goals, origin)
-            window = max(window, window_for(table, week_s, likely_s))
-            if regimes[window] != regime:
+            trip_s = max(trip_s, _OVER_BOUND * _aim(graph, heuristic, potentials, goals, origin))
+            if regime_for(table, heuristic.regime, heuristic.dated, start, trip_s) != regime:
                 continue
         depart_from(graph, costs, work, goals, origin, start)
         search(graph.turns, graph.junctions, costs, heuristic, work, goals, start, np.inf, FORWARD)
@@ -256,9 +254,8 @@ def find_route(
         if heuristic.kind != HIERARCHY or seconds == np.inf:
             return READY
         # The best route takes no longer than the one found, so a window that holds that one holds both.
-        found_s = progress_s(table, week_s + seconds) - progress_s(table, week_s)
-        window = max(window, window_for(table, week_s, found_s))
-        if regimes[window] == regime:
+        trip_s = max(trip_s, progress_s(table, week_s + seconds) - progress_s(table, week_s))
+        if regime_for(table, heuristic.regime, heuristic.dated, start, trip_s) == regime:
             return READY
 
 
@@ -279,9 +276,7 @@ def _aim(
             )
             potentials.descent_ms[rank] = min(potentials.descent_ms[rank], int(rest_ms))
             lowest = min(lowest, rank)
-    descend_to(
-        heuristic, potentials, lowest
-    )  # the entries share an edge, so the other is an ancestor of this one
+    descend_to(heuristic, potentials, lowest)  # the entries share an edge, so the other is an ancestor
     return potential_ms(heuristic, potentials, graph.junctions, graph.edges.head[origin["edge"]]) / 1000
 
 

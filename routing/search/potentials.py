@@ -27,6 +27,7 @@ class Heuristic(NamedTuple):
     least_pace: float  # these two are the `straight_line_bound`
     free_m: float
     regime: np.ndarray  # as in Bounds
+    dated: np.ndarray  # from `dated_windows`
     rank: np.ndarray  # as in Hierarchy
     parent: np.ndarray
     ready: np.ndarray  # bool, by regime

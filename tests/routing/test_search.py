@@ -17,7 +17,7 @@ from roadclock.routing.costs.profiles import KNOTS, usual_back_s, usual_s
 from roadclock.routing.costs.travel import edge_s, turn_s
 from roadclock.routing.reach import reach
 from roadclock.routing.router import Router
-from roadclock.routing.search.bounds import WINDOW_HOURS, floor_ms, progress_s, progress_table
+from roadclock.routing.search.bounds import WINDOW_HOURS, floor_ms, progress_s, progress_table, weekly_knots
 from roadclock.routing.search.heuristics import ALGORITHMS
 from roadclock.routing.search.potentials import descend_to, new_potentials, potential_ms
 
@@ -180,6 +180,10 @@ def test_costs_lowered_by_an_overlay_still_give_the_best_routes():
     assert drive_s(router, *trips) == pytest.approx(drive_s(router, *trips, "ucs"), rel=1e-9, nan_ok=True)
 
 
+def regime_floor_ms(router, regime):
+    return floor_ms(router.graph.turns, router.costs, router.bounds, weekly_knots(router.bounds, regime))
+
+
 @pytest.mark.parametrize("seed", range(9))
 def test_no_edge_takes_less_progress_than_its_floor(seed):
     """This makes the bounds admissible: the potentials are exact distances under the floors."""
@@ -187,7 +191,7 @@ def test_no_edge_takes_less_progress_than_its_floor(seed):
     if seed >= 6:
         router = Router(router.graph, router.costs.usual)
     turns, costs, table = router.graph.turns, router.costs, progress_table(router.bounds.tempo)
-    floors = functools.cache(functools.partial(floor_ms, turns, costs, router.bounds))
+    floors = functools.cache(functools.partial(regime_floor_ms, router))
     checked = 0
     for arc in rng.integers(len(turns.next_state), size=1500):
         edge, next_edge = turns.edge[owners(turns.first)[arc]], turns.edge[turns.next_state[arc]]
@@ -207,7 +211,7 @@ def test_potentials_are_the_distances_under_the_floor(seed):
     router = rush_hours(random_map(seed, side=7), seed).router
     network, heuristic = router.graph.network, router.heuristics["auto"]
     router.heuristics.prepare(0)
-    backward, floor = nx.MultiDiGraph(), floor_ms(router.graph.turns, router.costs, router.bounds, 0)
+    backward, floor = nx.MultiDiGraph(), regime_floor_ms(router, 0)
     backward.add_weighted_edges_from(zip(network.edges.head, network.edges.tail, floor.tolist(), strict=True))
     for target in range(0, network.junction_count, 7):
         potentials = new_potentials(network.junction_count)
