@@ -39,3 +39,7 @@ class OffMap(InputError):
 
 class NoRoute(RoadclockError):
     """No path leads from the start to a goal."""
+
+
+class NoTrips(TripsError):
+    """The tables can be read, but hold no trip of the period asked for."""

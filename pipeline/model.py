@@ -7,6 +7,7 @@ called, so that one route from the command line does not wait for pandas.
 from __future__ import annotations
 
 import math
+import numbers
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
@@ -19,8 +20,8 @@ from ..data.files import StrPath
 from ..data.geometry import Point
 from ..models.eta.covariates import adjust_one
 from ..models.eta.predict import Adjustment
-from ..routing.costs.overlay import Overlay, closing
-from ..routing.costs.selection import Polygon, WayIds, select_edges
+from ..routing.costs.overlay import Overlay, Schedule, closing, during, scaling
+from ..routing.costs.selection import Areas, WayIds, select_edges
 from .engine.engine import Engine
 from .engine.request import Request, as_heading, as_point, as_stop
 from .engine.route import Route
@@ -249,16 +250,76 @@ class Model:
 
         return predict(self.engine, queries, read_options, jobs)
 
-    def avoiding(self, *kinds: str, ways: WayIds = (), areas: Polygon | Iterable[Polygon] = ()) -> Model:
+    def avoiding(
+        self, *kinds: str, ways: WayIds = (), areas: Areas = (), start: Moment = None, until: Moment = None
+    ) -> Model:
         """This model with roads closed. The original stays as it is.
 
         Args:
             *kinds: Any of "tolls", "motorways" and "ferries".
             ways: The ids of OSM ways.
             areas: Polygons, as (lat, lon) corners, GeoJSON or Shapely. Each road that touches one is closed.
+            start: When they close; they always were by default.
+            until: When they open again; never by default. A route may wait for that.
         """
         edges = np.flatnonzero(select_edges(self.network, kinds, ways, areas))
-        return self._overlaid(closing(self.network.edge_count, edges)) if len(edges) else self
+        overlay = closing(self.network.edge_count, edges, self._during(start, until))
+        return self._overlaid(overlay, "closed", edges=len(edges)) if len(edges) else self
+
+    def slowed(
+        self,
+        factor: float,
+        *,
+        ways: WayIds | None = None,
+        areas: Areas | None = None,
+        start: Moment = None,
+        until: Moment = None,
+    ) -> Model:
+        """This model with the costs of some roads multiplied, or of all if none are named.
+
+        Args:
+            factor: From 0.1 to 100. With 1.5, driving takes half as long again.
+            ways: The ids of OSM ways.
+            areas: Polygons, as for `avoiding`.
+            start: When the factor begins to hold; it always did by default.
+            until: When it ends; never by default.
+        """
+        if not (isinstance(factor, numbers.Real) and 0.1 <= float(factor) <= 100):
+            raise InputError(f"Cannot slow roads by a factor of {factor!r}. Give a number from 0.1 to 100.")
+        chosen = select_edges(self.network, (), () if ways is None else ways, () if areas is None else areas)
+        edges = np.flatnonzero(chosen | (ways is None and areas is None))
+        overlay = scaling(self.network.edge_count, edges, factor, self._during(start, until))
+        return self._overlaid(overlay, "slowed", factor=float(factor), edges=len(edges))
+
+    def with_speeds(self, feed: Sources, *, start: Moment = None, until: Moment = None) -> Model:
+        """This model with a feed's speeds in place of the learned ones. `info` counts its unmatched rows.
+
+        Args:
+            feed: A file or DataFrame in OSRM's format: from node, to node, km/h. A speed of 0 closes a road.
+            start: When the speeds begin to hold; they always did by default.
+            until: When they end; never by default.
+        """
+        from .live.feed import feed_overlay
+
+        overlay, counts = feed_overlay(self.network, feed, self._during(start, until))
+        return self._overlaid(overlay, "speeds", **counts)
+
+    def nowcast(
+        self, trips: Sources, *, now: Moment = None, read_options: ReadOptions | None = None, jobs: int = -1
+    ) -> Model:
+        """This model with today's traffic, as the last six hours' trips show it. It fades to the usual week.
+
+        Args:
+            trips: Records or traces, in any form that `train` takes. Traces may still be in progress.
+            now: Nothing later than this is read.
+            read_options: What the trips' tables do not say themselves.
+            jobs: How many cores to use; -1 is all.
+        """
+        from .live.recent import recent_overlay
+
+        time = self.clock.resolve(now)
+        overlay, counts = recent_overlay(self.engine, trips, time.timestamp(), read_options, jobs)
+        return self._overlaid(overlay, "nowcast", now=time.isoformat(timespec="seconds"), **counts)
 
     def frozen(self, at: Moment = None) -> Model:
         """This model with every cost fixed, as a static engine would hold it.
@@ -327,8 +388,12 @@ class Model:
     def _adjustment(self, features: Features) -> Adjustment:
         return adjust_one(self.engine.calibrations.covariates, features)
 
-    def _overlaid(self, overlay: Overlay) -> Model:
-        return Model(self.engine.on(self.router.overlaid(overlay)), self.trips_by_edge, self.facts)
+    def _during(self, start: Moment, until: Moment) -> Schedule:
+        return during(*self.clock.period_s(start, until))
+
+    def _overlaid(self, overlay: Overlay, kind: str, **about: Any) -> Model:
+        facts = self.facts | {"overlays": [*self.facts.get("overlays", ()), {"kind": kind, **about}]}
+        return Model(self.engine.on(self.router.overlaid(overlay)), self.trips_by_edge, facts)
 
     def _depart_or_arrive(self, depart: Moment, arrive: Moment) -> datetime:
         if depart is not None and arrive is not None:

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from ..errors import TripsError
+from ..errors import NoTrips, TripsError
 from . import reasons
 
 _HARMLESS = (reasons.DUPLICATE, reasons.PARKED, reasons.FROZEN)
-_NO_LOSS = (*_HARMLESS, reasons.OTHER_PERIOD, reasons.NOT_OCCUPIED)
+_NO_LOSS = (*_HARMLESS, reasons.OTHER_PERIOD, reasons.NOT_YET, reasons.NOT_OCCUPIED)
 _UNITS = "If the unit of the durations is wrong, pass ReadOptions(duration_unit=UNIT)."
 _COLUMNS = "If those are the wrong columns, pass ReadOptions(columns={ROLE: NAME})."
 # The faults that a misreading causes. The rows that escape them are then wrong too, or not typical.
@@ -32,9 +32,9 @@ def name_of_sources(summary: dict[str, Any]) -> str:
 def nothing_usable(summary: dict[str, Any], first_row: str, elsewhere: TripsError | None) -> TripsError:
     name, set_aside = name_of_sources(summary), summary["set_aside"]
     if not summary["rows_read"]:
-        return TripsError(f"{name} has no rows. Give a table with trips in it.")
-    if reasons.OTHER_PERIOD in set_aside:
-        return TripsError(f"No trip of {name} leaves in the period asked for. Change `since=` or `until=`.")
+        return NoTrips(f"{name} has no rows. Give a table with trips in it.")
+    if reasons.OTHER_PERIOD in set_aside or reasons.NOT_YET in set_aside:
+        return NoTrips(f"No trip of {name} leaves in the period asked for. Change `since=` or `until=`.")
     if elsewhere and reasons.OUTSIDE in set_aside:
         return elsewhere
     cure = _CURES.get(next(iter(set_aside)), _COLUMNS)

@@ -33,7 +33,8 @@ class TripReader:
 
     `sources` is a file, a folder, a DataFrame or a list of these. The same input gives the same chunks.
     Each iteration reads afresh and starts a new summary. Only trips that leave from `since` to just before
-    `until` are given. `features` names columns of the user's own, which `extras` then looks up.
+    `until` are given. Nothing later than `as_of` is read, so traces end there. `features` names columns of
+    the user's own, which `extras` then looks up.
     """
 
     def __init__(
@@ -44,9 +45,11 @@ class TripReader:
         *,
         since: Moment = None,
         until: Moment = None,
+        as_of: Moment = None,
         features: Sequence[str] = (),
     ) -> None:
         self._period_s, self._features = Clock(network.zone).period_s(since, until), features
+        self._as_of_s = Clock(network.zone).period_s(None, as_of)[1]
         self._sources = list(sources) if isinstance(sources, Iterator) else sources
         self._network, self._options = network, options or ReadOptions()
         self._area = Area(network)
@@ -121,7 +124,7 @@ class TripReader:
         shared_log, seen, warned = FixLog(self._area, self._ledger), Seen(), None
         for table in tables_of(self._sources, self._options):
             parser = TableParser(table, self._network, self._options, trips_layout, features=self._features)
-            screener = Screener(parser, self._area, self._ledger, seen)
+            screener = Screener(parser, self._area, self._ledger, seen, self._as_of_s)
             if parser.kind != FIXES:
                 yield from rechunk(map(screener.trips, parser.batches))  # pyright: ignore[reportArgumentType]
             else:

@@ -27,9 +27,9 @@ from .parse.times import Times
 class Screener:
     """Reads the batches of one table in order, and keeps its account in the ledger."""
 
-    def __init__(self, parser: TableParser, area: Area, ledger: Ledger, seen: Seen) -> None:
+    def __init__(self, parser: TableParser, area: Area, ledger: Ledger, seen: Seen, as_of_s: float) -> None:
         self._parser, self._area, self._ledger, self._seen = parser, area, ledger, seen
-        self._name = parser.table.name
+        self._name, self._as_of_s = parser.table.name, as_of_s
         self._first_batch = True
         self.first_row = ""  # as it was read, for explaining a table of which nothing is usable
         self.elsewhere: TripsError | None = None  # the same, if its first points all miss the map
@@ -70,6 +70,7 @@ class Screener:
         faults = {
             reasons.BROKEN: batch.broken,
             reasons.NO_TIME: np.isnan(times.utc_s),
+            reasons.NOT_YET: times.utc_s > self._as_of_s,
             reasons.NO_PLACE: ~is_on_globe(lat, lon),
             "marked as invalid": parser.flag(batch, "valid", False),
             "missing id": np.asarray(pc.binary_length(vehicle)) + np.asarray(pc.binary_length(trip)) == 0,
@@ -85,6 +86,7 @@ class Screener:
     ) -> Records:
         duration_s, unsure = self._parser.durations(batch, depart, origin, dest)
         faults |= {
+            reasons.NOT_YET: depart.utc_s + np.fmax(duration_s, 0) > self._as_of_s,
             reasons.NO_PLACE: ~(is_given(*origin) & is_given(*dest)),
             reasons.OUTSIDE: ~(self._area.holds(*origin) & self._area.holds(*dest)),
             reasons.CLOCK_CHANGE: unsure,
@@ -103,8 +105,9 @@ class Screener:
         counts = np.diff(lines.first)
         steps = np.arange(len(lines.lat)) - np.repeat(lines.first[:-1], counts)
         time_s = np.repeat(depart.utc_s, counts) + interval_s * steps
-        on_globe = is_on_globe(lines.lat, lines.lon)
+        on_globe = is_on_globe(lines.lat, lines.lon) & ~(time_s > self._as_of_s)
         faults |= {
+            reasons.NOT_YET: depart.utc_s + interval_s > self._as_of_s,
             "marked as missing data": self._parser.flag(batch, "missing_data", True),
             reasons.NO_PLACE: count_in_runs(on_globe, lines.first) < 2,
             reasons.OUTSIDE: count_in_runs(self._area.holds(lines.lat, lines.lon), lines.first) == 0,

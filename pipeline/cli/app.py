@@ -11,6 +11,7 @@ import typer
 from ...data.errors import RoadclockError
 from ...data.progress import shown_by
 from . import asking, demo, evaluating, exporting, routing, serving, training, trips
+from .conditions import with_conditions
 from .messages import in_options
 from .printing import show_progress
 
@@ -34,7 +35,7 @@ for command in (
     exporting.export,
     serving.serve,
 ):
-    app.command(no_args_is_help=command.__name__ != "demo")(command)
+    app.command(no_args_is_help=command.__name__ != "demo")(with_conditions(command))
 
 
 def _print_version(asked: bool) -> None:

@@ -11,7 +11,8 @@ from ...data.errors import InputError
 from ...data.files import ANY_FILE, PICTURE, TABLE, check_outputs, write_text
 from ...data.progress import track
 from . import options as shared
-from .options import area_files, open_model, option, parse_point, read_options
+from .conditions import Conditions
+from .options import option, parse_point, read_options
 from .printing import distance, duration, moment, say, say_counts, say_json, say_table
 from .trip_options import FeatureValues, Heading, parse_features
 
@@ -27,22 +28,21 @@ def predict(
     timezone: shared.Timezone = None,
     wall_clock: shared.WallClock = False,
     encoding: shared.Encoding = None,
-    avoid: shared.Avoid = None,
-    close_ways: shared.CloseWays = None,
-    close_areas: shared.CloseAreas = None,
     jobs: shared.Jobs = -1,
     as_json: shared.AsJson = False,
+    *,
+    conditions: Conditions,
 ) -> None:
     """Add ETAs to a table of trips.
 
     Rows have origin_lat, origin_lon, dest_lat, dest_lon and depart; or path and depart. They may have a
     heading, and the model's features.
     """
-    check_outputs([(out, TABLE)], [model_file, queries, *area_files(close_areas)])
+    check_outputs([(out, TABLE)], [model_file, queries, *conditions.files()])
     from ...data.tables.write import TableWriter
     from ..queries.predict import predict_chunks
 
-    model, statuses = open_model(model_file, avoid, close_ways, close_areas), Counter()
+    model, statuses = conditions.open(model_file), Counter()
     reading = read_options(columns, date_order, timezone, wall_clock=wall_clock, encoding=encoding)
     chunks = predict_chunks(model.engine, queries, reading, jobs)
     with TableWriter(out) as writer:
@@ -64,18 +64,17 @@ def departures(
     end: Annotated[str | None, option("--end", "TIME", "The last; three hours later by default.")] = None,
     every: Annotated[float, option("--every", "MINUTES", "Between departures.")] = 10,
     features: FeatureValues = None,
-    avoid: shared.Avoid = None,
-    close_ways: shared.CloseWays = None,
-    close_areas: shared.CloseAreas = None,
     out: shared.TableOut = None,
     picture: shared.Picture = None,
     as_json: shared.AsJson = False,
+    *,
+    conditions: Conditions,
 ) -> None:
     """Find the best moment to leave within a window."""
-    check_outputs([(out, TABLE), (picture, PICTURE)], [model_file, *area_files(close_areas)])
+    check_outputs([(out, TABLE), (picture, PICTURE)], [model_file, *conditions.files()])
     from ..queries.departures import as_records
 
-    model = open_model(model_file, avoid, close_ways, close_areas)
+    model = conditions.open(model_file, start)
     table = model.departures(
         parse_point(origin),
         parse_point(dest),
@@ -130,16 +129,15 @@ def matrix(
         str | None, option("--headings", "D,D,...", "Of moving vehicles, one for each source; blank at rest.")
     ] = None,
     features: FeatureValues = None,
-    avoid: shared.Avoid = None,
-    close_ways: shared.CloseWays = None,
-    close_areas: shared.CloseAreas = None,
     out: shared.TableOut = None,
     jobs: shared.Jobs = -1,
     as_json: shared.AsJson = False,
+    *,
+    conditions: Conditions,
 ) -> None:
     """Time the trips from many points to many."""
-    check_outputs([(out, TABLE)], [model_file, *sources, *(targets or ()), *area_files(close_areas)])
-    model = open_model(model_file, avoid, close_ways, close_areas)
+    check_outputs([(out, TABLE)], [model_file, *sources, *(targets or ()), *conditions.files()])
+    model = conditions.open(model_file, depart)
     cells = model.matrix(
         _read_points(sources),
         _read_points(targets) if targets else None,
@@ -189,22 +187,21 @@ def isochrone(
     arrive: shared.Arrive = None,
     heading: Heading = None,
     features: FeatureValues = None,
-    avoid: shared.Avoid = None,
-    close_ways: shared.CloseWays = None,
-    close_areas: shared.CloseAreas = None,
     geojson: shared.GeoJson = None,
     picture: shared.Picture = None,
     as_json: shared.AsJson = False,
+    *,
+    conditions: Conditions,
 ) -> None:
     """Show where one gets within some minutes, from a point or towards it."""
     if (origin is None) == (dest is None) or (arrive if origin else depart) is not None:
         raise InputError("Give either --from, with --depart if you like, or --to, with --arrive.")
-    check_outputs([(geojson, ANY_FILE), (picture, PICTURE)], [model_file, *area_files(close_areas)])
+    check_outputs([(geojson, ANY_FILE), (picture, PICTURE)], [model_file, *conditions.files()])
     try:
         limits = [float(text) for text in minutes.split(",")]
     except ValueError:
         raise InputError(f"Cannot read --minutes {minutes}. Write it like 5,10,15.") from None
-    model = open_model(model_file, avoid, close_ways, close_areas)
+    model = conditions.open(model_file, depart)
     point, arrive = parse_point(origin or dest or ""), None if origin else arrive or "now"
     reached = model.isochrone(
         point, limits, depart=depart, arrive=arrive, heading=heading, features=parse_features(features)

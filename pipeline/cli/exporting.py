@@ -5,7 +5,8 @@ from typing import Annotated
 
 from ...data.errors import InputError
 from ...data.files import ROADS, check_outputs
-from .options import Avoid, CloseAreas, CloseWays, Depart, ModelFile, area_files, open_model, option
+from .conditions import Conditions
+from .options import Depart, ModelFile, option
 from .printing import moment, say
 
 Out = Annotated[Path | None, option("--out", "FILE", "Write .gpkg, .parquet, .geojson, .csv or .graphml.")]
@@ -19,15 +20,14 @@ def export(
     osrm: OsrmFolder = None,
     map_file: MapFile = Path("roads.osm.pbf"),
     depart: Depart = None,
-    avoid: Avoid = None,
-    close_way: CloseWays = None,
-    close_area: CloseAreas = None,
+    *,
+    conditions: Conditions,
 ) -> None:
     """Write the learned speeds at one moment, for GIS tools, OSMnx or OSRM."""
     if not (out or osrm):
         raise InputError("Say what to export: --out FILE for a table or graph of roads, or --osrm DIR.")
-    check_outputs([(out, ROADS)], [model_file, map_file, *area_files(close_area)])
-    model = open_model(model_file, avoid, close_way, close_area)
+    check_outputs([(out, ROADS)], [model_file, map_file, *conditions.files()])
+    model = conditions.open(model_file, depart)
     when = model.clock.resolve(depart)
     if out:
         from ..export.roads import export_roads

@@ -35,15 +35,6 @@ Picture = Annotated[Path | None, option("--picture", "FILE", "Draw into a .png, 
 TableOut = Annotated[Path | None, option("--out", "FILE", "Write a .csv, .parquet or .xlsx table.")]
 GeoJson = Annotated[Path | None, option("--geojson", "FILE", "Write GeoJSON.")]
 
-Avoid = Annotated[list[str] | None, option("--avoid", "KIND", "tolls, motorways or ferries. Repeatable.")]
-CloseWays = Annotated[list[int] | None, option("--close-way", "ID", "Close an OSM way. Repeatable.")]
-CloseAreas = Annotated[
-    list[str] | None,
-    option(
-        "--close-area", "AREA", "Close the roads in a GeoJSON file or in 'LAT,LON;LAT,LON;...'. Repeatable."
-    ),
-]
-
 Columns = Annotated[
     list[str] | None, option("--column", "ROLE=NAME", "Choose a column by name or position. Repeatable.")
 ]
@@ -95,28 +86,33 @@ def parse_point(text: str) -> tuple[float, float]:
     return lat, lon
 
 
-def open_model(
-    path: Path, avoid: list[str] | None = None, ways: list[int] | None = None, areas: list[str] | None = None
-) -> Model:
+def parse_number(text: str, of_option: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        raise InputError(f"Cannot read {text!r} in {of_option}. Write a number, such as 1.5.") from None
+
+
+def parse_parts(
+    text: str, names: tuple[str, ...], of_option: str, example: str
+) -> tuple[str, dict[str, list[str]]]:
+    """Split VALUE,NAME=VALUE,NAME=VALUE. The values may hold commas."""
+    first, *parts = re.split(r",(?=\s*[a-z]+=)", text)
+    return first.strip(), by_name(parts, names, of_option, example)
+
+
+def by_name(parts: list[str], names: tuple[str, ...], of_option: str, example: str) -> dict[str, list[str]]:
+    """For each of the names, its values among parts of the form NAME=VALUE."""
+    given: dict[str, list[str]] = {name: [] for name in names}
+    for part in parts:
+        name, _, value = part.strip().partition("=")
+        if name not in given:
+            raise InputError(f"{of_option} has no part {name!r}. Use {', '.join(names)}, {example}.")
+        given[name].append(value)
+    return given
+
+
+def open_model(path: Path) -> Model:
     from ..model import load
 
-    model = load(path)
-    if not (avoid or ways or areas):
-        return model
-    kinds = [kind.strip() for text in avoid or () for kind in text.split(",")]
-    return model.avoiding(*kinds, ways=ways or (), areas=[_read_area(text) for text in areas or ()])
-
-
-def area_files(areas: list[str] | None) -> list[str]:
-    return [text for text in areas or () if ";" not in text]
-
-
-def _read_area(text: str) -> Any:
-    import json
-
-    if not area_files([text]):
-        return [parse_point(corner) for corner in text.split(";") if corner.strip()]
-    try:
-        return json.loads(Path(text).read_bytes())
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{text} is not GeoJSON: {error}.") from None
+    return load(path)

@@ -11,7 +11,8 @@ import typer
 from ...data.errors import InputError
 from ...data.files import ANY_FILE, PICTURE, check_outputs, write_text
 from . import options as shared
-from .options import area_files, open_model, option, parse_point, read_options
+from .conditions import Conditions
+from .options import option, parse_point, read_options
 from .printing import distance, duration, moment, say, say_json, say_table
 from .trip_options import FeatureValues, Heading, parse_features
 
@@ -35,9 +36,6 @@ def route(
     via: Annotated[
         list[str] | None, option("--via", "LAT,LON[,MINUTES]", "Stop here, and wait so long. Repeatable.")
     ] = None,
-    avoid: shared.Avoid = None,
-    close_ways: shared.CloseWays = None,
-    close_areas: shared.CloseAreas = None,
     shortest: Annotated[bool, option("--shortest", None, "Minimise distance, not time.")] = False,
     alternatives: Annotated[int, option("--alternatives", "N", "Also find up to three other routes.")] = 0,
     algorithm: Annotated[str, option("--algorithm", "auto|astar|ucs", "All three are exact.")] = "auto",
@@ -48,13 +46,15 @@ def route(
     gpx: Annotated[Path | None, option("--gpx", "FILE", "Write a GPX track.")] = None,
     picture: shared.Picture = None,
     as_json: shared.AsJson = False,
+    *,
+    conditions: Conditions,
 ) -> None:
     """Plan the best route for a departure or an arrival time."""
     check_outputs(
-        [(geojson, ANY_FILE), (gpx, ANY_FILE), (picture, PICTURE)], [model_file, *area_files(close_areas)]
+        [(geojson, ANY_FILE), (gpx, ANY_FILE), (picture, PICTURE)], [model_file, *conditions.files()]
     )
     ends, stops = (parse_point(origin), parse_point(dest)), [_parse_stop(text) for text in via or ()]
-    model = open_model(model_file, avoid, close_ways, close_areas)
+    model = conditions.open(model_file, depart)
     trip = {
         "heading": heading,
         "features": parse_features(features),
@@ -95,14 +95,13 @@ def remaining(
     columns: shared.Columns = None,
     date_order: shared.DateOrder = None,
     timezone: shared.Timezone = None,
-    avoid: shared.Avoid = None,
-    close_ways: shared.CloseWays = None,
-    close_areas: shared.CloseAreas = None,
     as_json: shared.AsJson = False,
+    *,
+    conditions: Conditions,
 ) -> None:
     """Plan the rest of a trip, from a vehicle's last fixes."""
     model, reading = (
-        open_model(model_file, avoid, close_ways, close_areas),
+        conditions.open(model_file),
         read_options(columns, date_order, timezone),
     )
     rest = model.remaining(fixes, parse_point(dest), features=parse_features(features), read_options=reading)

@@ -1,10 +1,13 @@
 """Commands that match trips to a map, and that make trips up."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
+from ...data.errors import InputError
 from . import options as shared
-from .options import option, read_options
+from .options import option, parse_number, parse_parts, read_options
 from .printing import say, say_json, say_reading
+
+_INCIDENT_EXAMPLE = "such as '10,way=123,start=2027-02-01 08:00,until=09:30'"
 
 
 def match(
@@ -57,9 +60,13 @@ def simulate(
     gps_noise: Annotated[float, option("--gps-noise", "METRES", "Of each fix.")] = 5.0,
     seed: Annotated[int, option("--seed", "N", "Decides the trips.")] = 0,
     traffic_seed: Annotated[int, option("--traffic-seed", "N", "Decides the hidden true traffic.")] = 0,
+    incidents: Annotated[
+        list[str] | None, option("--incident", "MINUTES,...", f"A hold-up, {_INCIDENT_EXAMPLE}. Repeatable.")
+    ] = None,
 ) -> None:
     """Make simulated trips for a map, from hidden true traffic."""
     from ..simulate.trips import START, simulate
+    from ..simulate.world import Incident
 
     simulate(
         map_file,
@@ -71,6 +78,15 @@ def simulate(
         traffic_seed=traffic_seed,
         fix_interval_s=fix_interval,
         gps_noise_m=gps_noise,
+        incidents=[Incident(**_parse_incident(text)) for text in incidents or ()],
         out=out,
     )
     say(f"Wrote {trips:,} simulated trips to {out}.")
+
+
+def _parse_incident(text: str) -> dict[str, Any]:
+    minutes, given = parse_parts(text, ("way", "start", "until"), "--incident", _INCIDENT_EXAMPLE)
+    if not given["way"]:
+        raise InputError(f"--incident {text} does not say where. Add way=ID.")
+    period = {name: given[name][-1] for name in ("start", "until") if given[name]}
+    return {"ways": given["way"], "delay_s": 60 * parse_number(minutes, "--incident"), **period}

@@ -3,6 +3,6 @@
 from .regret import Regret, regret
 from .traffic import TrueTraffic
 from .trips import simulate
-from .world import World
+from .world import Incident, World
 
-__all__ = ["Regret", "TrueTraffic", "World", "regret", "simulate"]
+__all__ = ["Incident", "Regret", "TrueTraffic", "World", "regret", "simulate"]

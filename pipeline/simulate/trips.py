@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,7 @@ from ...data.roads.read import MapSource
 from ...data.tables.write import TableWriter
 from ...data.trips.kinds import Traces
 from .demand import Demand
-from .world import Drives, World
+from .world import Drives, Incident, World
 
 KINDS = ("records", "traces")
 START = "2027-02-01 00:00"  # a Monday
@@ -39,6 +39,7 @@ def simulate(
     traffic_seed: int = 0,
     fix_interval_s: float = 15.0,
     gps_noise_m: float = 5.0,
+    incidents: Sequence[Incident] = (),
     out: StrPath | None = None,
 ) -> pd.DataFrame | None:
     """Simulate trips on a map, or in a `World`. Returns them, unless they are streamed to the file `out`.
@@ -53,6 +54,7 @@ def simulate(
         traffic_seed: Decides the true traffic.
         fix_interval_s: Whole seconds between fixes.
         gps_noise_m: The standard deviation of a fix on each axis.
+        incidents: What holds vehicles up, beyond the usual traffic.
         out: A table to stream the trips to.
     """
     _check(trips, kind, days, min(seed, traffic_seed), fix_interval_s, gps_noise_m)
@@ -67,7 +69,7 @@ def simulate(
             random = np.random.default_rng([seed, start_s % 2**64, done])
             number = np.arange(done, min(done + size, trips))
             shares = np.sort(random.uniform(done, done + len(number), len(number))) / trips
-            drives = world.drive(demand, demand.departures_s(shares), random)
+            drives = world.drive(demand, demand.departures_s(shares), random, incidents)
             interval_s = fix_interval_s if kind == "traces" else math.inf
             traces = observe(world.network, drives, interval_s, gps_noise_m, random)
             yield (_trace_table if kind == "traces" else _record_table)(

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from ...data.clock import DAY_S, HOUR_S, Clock, Instant
-from ...data.errors import MapError
+from ...data.clock import DAY_S, HOUR_S, Clock, Instant, Moment
+from ...data.errors import InputError, MapError
 from ...data.network import NO_EDGE
 from ...data.roads.read import MapSource, read_roads
 from ...models.costs.tabulate import predict_costs
+from ...routing.costs.overlay import EDGE_ONLY, during, scaling
 from ...routing.costs.profiles import constant_profiles, usual_at
+from ...routing.costs.selection import WayIds, select_edges
 from ...routing.graph import RoadGraph
 from ...routing.paths import Paths, join_paths
 from ...routing.router import Router
@@ -25,6 +28,15 @@ _HABIT_HOURS = (3, 13, 21)
 _HABIT_ERROR = 0.25
 _TRIP_NOISE = 0.08
 _MOST_DRAWS = 50
+
+
+class Incident(NamedTuple):
+    """Something that holds up every vehicle on some roads for a while. No driver knows of it beforehand."""
+
+    ways: WayIds
+    delay_s: float  # on each edge of those ways
+    start: Moment = None
+    until: Moment = None
 
 
 class Drives(NamedTuple):
@@ -64,11 +76,29 @@ class World:
             drivers.append(Router(self.graph, constant_profiles(believed_s, 2 * costs.turn_s)))
         return drivers
 
-    def drive(self, demand: Demand, depart_s: np.ndarray, random: np.random.Generator) -> Drives:
+    def truth_with(self, incidents: Sequence[Incident]) -> Router:
+        truth = self.truth
+        for ways, delay_s, start, until in incidents:
+            if not 0 <= delay_s <= DAY_S:
+                raise InputError(f"An incident's delay is {delay_s:g} s. Give from 0 to a day.")
+            edges = np.flatnonzero(select_edges(self.network, (), ways, ()))
+            period = during(*self.clock.period_s(start, until))
+            truth = truth.overlaid(
+                scaling(self.network.edge_count, edges, 1.0, period, fixed_s=delay_s, after=EDGE_ONLY)
+            )
+        return truth
+
+    def drive(
+        self,
+        demand: Demand,
+        depart_s: np.ndarray,
+        random: np.random.Generator,
+        incidents: Sequence[Incident] = (),
+    ) -> Drives:
         """One trip for each departure."""
         depart = self.clock.instants(depart_s)
         paths = self._choose_paths(demand, depart, random)
-        exit_s = self.truth.drive(paths, depart)[1]
+        exit_s = self.truth_with(incidents).drive(paths, depart)[1]
         seconds = np.diff(exit_s, prepend=0.0)
         seconds[paths.first[:-1]] = exit_s[paths.first[:-1]]
 

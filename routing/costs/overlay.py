@@ -100,7 +100,15 @@ def stack(overlays: Sequence[Overlay]) -> Overlay:
 
 
 def closures_of(overlay: Overlay) -> Overlay:
-    kept = np.isinf(overlay.rules["fixed_s"])
+    return _with_rules(overlay, np.isinf(overlay.rules["fixed_s"]))
+
+
+def without_lasting_closures(overlay: Overlay) -> Overlay:
+    rules = overlay.rules
+    return _with_rules(overlay, np.isfinite(rules["fixed_s"]) | (rules["end"] - rules["begin"] > 1))
+
+
+def _with_rules(overlay: Overlay, kept: np.ndarray) -> Overlay:
     return Overlay(offsets_of(kept)[overlay.first].astype(np.int32), overlay.rules[kept], overlay.steps)
 
 

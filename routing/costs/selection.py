@@ -12,11 +12,10 @@ AVOIDABLE = ("tolls", "motorways", "ferries")
 
 WayIds = int | Iterable[int]
 Polygon = Any  # (lat, lon) corners, or a GeoJSON or Shapely polygon, which puts the longitude first
+Areas = Polygon | Iterable[Polygon]
 
 
-def select_edges(
-    network: RoadNetwork, kinds: Iterable[str], ways: WayIds, areas: Polygon | Iterable[Polygon]
-) -> np.ndarray:
+def select_edges(network: RoadNetwork, kinds: Iterable[str], ways: WayIds, areas: Areas) -> np.ndarray:
     """A mask of the edges that are of any of these kinds or ways, or touch any of these areas."""
     edges, chosen = network.edges, np.zeros(network.edge_count, bool)
     for kind in kinds:
