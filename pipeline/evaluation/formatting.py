@@ -1,7 +1,7 @@
 """An evaluation's figures as text, the same in the terminal and in the report."""
 
 from .result import LABELS, ScoreTable
-from .scores import CONFIDENCE, Scores
+from .scores import CONFIDENCE, Difference, Scores
 
 HEADINGS = (
     "",
@@ -24,14 +24,40 @@ def score_rows(table: ScoreTable) -> list[tuple[str, ...]]:
 
 
 def _figures(scores: Scores) -> tuple[str, ...]:
-    gap = scores.difference
     return (
         f"{scores.mae_s:.1f} s",
         f"{scores.mape:.1%}",
         f"{scores.rmsle:.3f}",
         f"{scores.bias:+.1%}",
         f"{scores.median_ratio:.3f}",
-        f"{gap.mae_s:+.1f} s ({gap.low_s:+.1f} to {gap.high_s:+.1f})" if gap else "",
+        _difference_text(scores.difference) if scores.difference else "",
+    )
+
+
+def _difference_text(gap: Difference) -> str:
+    interval = "too few trips" if gap.low_s is None else f"{gap.low_s:+.1f} to {gap.high_s:+.1f}"
+    return f"{gap.mae_s:+.1f} s ({interval})"
+
+
+def best_baseline(table: ScoreTable) -> tuple[str, Difference]:
+    """The baseline that the model leads by least, and by how much. An older model is no baseline."""
+    gaps = {method: each.difference for method, each in table.scores.items() if each.difference}
+    best = max(gaps.keys() - {"against"}, key=lambda method: (gaps[method].mae_s, method))
+    return best, gaps[best]
+
+
+def finding(table: ScoreTable) -> str:
+    """The result against the best baseline, in one sentence."""
+    best, gap = best_baseline(table)
+    which = "the best baseline" if "scaled" in table.scores else "the only baseline"
+    side = "less" if gap.mae_s < 0 else "more"
+    if gap.low_s is None or gap.high_s is None:
+        certainty = "but the trips are too few to tell which is better"
+    else:
+        certainty = f"a gap that is {'within' if gap.low_s <= 0 <= gap.high_s else 'beyond'} chance"
+    return (
+        f"This model errs by {table['model'].mae_s:.1f} s on average, {abs(gap.mae_s):.1f} s {side} than "
+        f"{which} ({LABELS[best].lower()}), {certainty}."
     )
 
 

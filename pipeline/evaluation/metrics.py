@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .result import LABELS, Evaluation, Gate, ScoreTable
+from .result import LABELS, Evaluation, Gate, ScoreTable, Training
 from .scores import Tally
 from .table import DRIVEN, Methods, column_of
 
@@ -31,7 +31,7 @@ class Metrics:
         self._overlap += float(np.nansum(rows[f"{DRIVEN}overlap"]))
         depart_s = rows["depart_s"].to_numpy()
         self._period_s = depart_s.min(initial=self._period_s[0]), depart_s.max(initial=self._period_s[1])
-        for learner, (first_s, last_s) in self._training_periods().items():
+        for learner, (_, (first_s, last_s)) in self._training().items():
             self._inside_period[learner] += int(
                 np.count_nonzero((first_s <= depart_s) & (depart_s <= last_s))
             )
@@ -40,9 +40,8 @@ class Metrics:
         return self._planned.table()
 
     def evaluation(self, reading: dict[str, Any], gate: Gate | None) -> Evaluation:
-        model, baselines, _ = self._methods
+        baselines = self._methods.baselines
         planned, traces = self.planned(), self._driven.trips
-        first, last = (model.clock.at(utc_s).isoformat(timespec="seconds") for utc_s in self._period_s)
         return Evaluation(
             **{
                 name: getattr(planned["model"], name)
@@ -51,7 +50,7 @@ class Metrics:
             coverage=planned.coverage,
             trips_scored=self.trips,
             left_out=reading["set_aside"],
-            period=(first, last),
+            period=self._local(self._period_s),
             trips_in_training_period=self._inside_period["model"],
             warnings=[
                 f"{count:,} of {self.trips:,} trips fall inside {_LEARNERS[learner]} training period, which "
@@ -63,18 +62,27 @@ class Metrics:
             driven=self._driven.table() if traces else None,
             overlap=self._overlap / traces if traces else None,
             baseline_trips=baselines.trips if baselines else None,
+            training={
+                learner: Training(trips, self._local(period_s))
+                for learner, (trips, period_s) in self._training().items()
+            },
             gate=gate,
             reading=reading,
         )
 
-    def _training_periods(self) -> dict[str, tuple[float, float]]:
+    def _training(self) -> dict[str, tuple[int, tuple[float, float]]]:
+        """For each learner, the number of its trips and their period."""
         model, baselines, against = self._methods
-        periods = {
-            "model": model.facts.get("period_s"),
-            "against": against and against.facts.get("period_s"),
-            "baselines": baselines and baselines.period_s,
+        found = {
+            learner: (each.facts["trips_used"], each.facts["period_s"])
+            for learner, each in (("model", model), ("against", against))
+            if each and each.facts.get("period_s")
         }
-        return {learner: period for learner, period in periods.items() if period}
+        return found | ({"baselines": (baselines.trips, baselines.period_s)} if baselines else {})
+
+    def _local(self, period_s: tuple[float, float]) -> tuple[str, str]:
+        first, last = (self._methods.model.clock.at(s).isoformat(timespec="seconds") for s in period_s)
+        return first, last
 
 
 class _Section:

@@ -23,6 +23,15 @@ class Gate:
     reason: str
     trips_answered: int
     trips_answered_by_old: int
+    verdict: str | None  # "better", "no worse" or "worse"; None if the trips are too few to tell
+
+
+@dataclass(frozen=True)
+class Training:
+    """What a model, or the baselines, learned from."""
+
+    trips: int
+    period: tuple[str, str]  # the first and last departure
 
 
 @dataclass(frozen=True)
@@ -58,6 +67,7 @@ class Evaluation:
     driven: ScoreTable | None  # from the path too, for the traces that match from end to end
     overlap: float | None  # mean share of a driven path that the planned route drives too
     baseline_trips: int | None  # how many the baselines were fitted on
+    training: dict[str, Training]  # of "model", "against" and "baselines", as far as they learned from trips
     gate: Gate | None
     reading: dict[str, Any]  # how each file was read
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 CONFIDENCE = 0.95
+MIN_TRIPS = 30  # resampling fewer gives intervals that are far too narrow
 _GROUPS, _RESAMPLES = 2000, 2000
 _LOG_RATIO_STEP, _LOG_RATIO_STEPS = 1e-4, 50_000  # each side of zero
 
@@ -14,8 +15,8 @@ class Difference:
     """The model's MAE less a baseline's on the same trips, with a bootstrap interval. Lower is better."""
 
     mae_s: float
-    low_s: float
-    high_s: float
+    low_s: float | None  # None with fewer than MIN_TRIPS
+    high_s: float | None
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,10 @@ class Tally:
     def _difference(self) -> Difference:
         used = self._trips_by_group > 0
         trips, sums_s = self._trips_by_group[used], self._difference_by_group[used]
+        mae_s = float(sums_s.sum() / trips.sum())
+        if self.trips < MIN_TRIPS:
+            return Difference(mae_s, None, None)
         picks = np.random.default_rng(0).integers(len(trips), size=(_RESAMPLES, len(trips)))
         means_s = sums_s[picks].sum(axis=1) / trips[picks].sum(axis=1)
         low_s, high_s = np.quantile(means_s, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2]).tolist()
-        return Difference(float(sums_s.sum() / trips.sum()), low_s, high_s)
+        return Difference(mae_s, low_s, high_s)

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import NullLocator, PercentFormatter
 
 from ...engine.leg import INTERVAL
-from ...export.canvas import INK, ROUTE_COLOURS
+from ...export.canvas import FAINT_ROAD, INK, ROUTE_COLOURS
 from ..result import LABELS
 from ..table import DRIVEN, column_of
 from .figures import new_axes
@@ -107,6 +107,13 @@ def _grouped_axes(groups: Groups, label: str) -> Axes:
     ticks = {place: text for place, text in enumerate(groups.labels) if text}
     axes.set_xticks(list(ticks), list(ticks.values()))
     axes.set_xlim(-0.6, len(groups.labels) - 0.4)
+    is_empty = np.bincount(groups.member, minlength=len(groups.labels)) == 0
+    for begin, end in np.flatnonzero(np.diff(np.r_[0, is_empty, 0])).reshape(-1, 2) - 0.5:
+        axes.axvspan(begin, end, facecolor="none", edgecolor=FAINT_ROAD, hatch="///", linewidth=0)
+        style: dict[str, Any] = {"ha": "center", "va": "center", "rotation": 90, "backgroundcolor": "white"}
+        axes.text(
+            (begin + end) / 2, 0.4, "no trips", fontsize=8, transform=axes.get_xaxis_transform(), **style
+        )
     return axes
 
 

@@ -1,5 +1,6 @@
-"""The report's maps: learned speeds, the roads that training trips drove, and errors."""
+"""The report's maps: learned speeds, the roads of the training trips, and errors."""
 
+from datetime import datetime, timedelta
 from typing import Any
 
 import numpy as np
@@ -8,14 +9,13 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 
-from ....data.clock import DAY_S, HOUR_S, WEEK_S
 from ....data.geometry import haversine_m
 from ....data.network import NO_EDGE, speed_kph
-from ....routing.costs.profiles import usual_at
+from ....routing.costs.profiles import KNOTS
 from ...export.canvas import FAINT_ROAD, INK, draw_roads, map_axes
 from ...model import Model
 
-_NIGHT_S = 3 * HOUR_S
+_NIGHT_HOUR = 3
 _SPEED_TICKS = (2, 5, 10, 15, 20, 30, 40, 60, 80, 120)
 _MOST_JUNCTIONS = 100_000  # more cannot be told apart in a picture
 _FEW_TRIPS, _TRIPS_A_CELL, _ERROR_SPAN = 500, 8, 30
@@ -27,17 +27,18 @@ class ReportMaps:
     def __init__(self, model: Model, rows: pd.DataFrame) -> None:
         self._model, self._rows = model, rows
         self._corners = self._view()
-        self.peak_s = self._slowest_hour()
-        self.night_s = self.peak_s // DAY_S * DAY_S + _NIGHT_S
+        self.peak = self._slowest_hour()
+        self.night = self.peak.replace(hour=_NIGHT_HOUR)
 
-    def speed(self, week_s: int) -> Axes:
+    def speed(self, time: datetime) -> Axes:
         """Every hour is drawn on one scale, from the slow roads of the peak to the fast ones of the night."""
         network = self._model.network
         by_length: dict[str, Any] = {"weights": network.edges.length_m, "method": "inverted_cdf"}
-        low_kph = max(float(np.quantile(self._speeds_kph(self.peak_s), 0.03, **by_length)), 2)
-        high_kph = max(float(np.quantile(self._speeds_kph(self.night_s), 0.99, **by_length)), 3 * low_kph)
-        axes, kph = self._axes(), self._speeds_kph(week_s).clip(min=low_kph)
-        roads = draw_roads(axes, network, kph, cmap="turbo_r", norm=LogNorm(low_kph, high_kph))
+        low_kph = max(float(np.nanquantile(self._speeds_kph(self.peak), 0.03, **by_length)), 2)
+        high_kph = max(float(np.nanquantile(self._speeds_kph(self.night), 0.99, **by_length)), 3 * low_kph)
+        axes, kph = self._axes(), self._speeds_kph(time).clip(min=low_kph)
+        colours = colormaps["turbo_r"].with_extremes(bad=FAINT_ROAD)
+        roads = draw_roads(axes, network, kph, cmap=colours, norm=LogNorm(low_kph, high_kph))
         _key(axes, roads, "km/h", ticks=_SPEED_TICKS, format="{x:.0f}")
         return axes
 
@@ -90,18 +91,24 @@ class ReportMaps:
         )
         return lat, lon
 
-    def _slowest_hour(self) -> int:
-        """The hour of the week at which the roads take longest, each weighing as much as it was driven."""
-        usual = self._model.router.costs.usual
-        is_open, hours = ~self._model.router.closed(), range(0, WEEK_S, HOUR_S)
-        weights = self._model.trips_by_edge[is_open] + 1e-3
-        return max(hours, key=lambda week_s: usual_at(usual, float(week_s))[is_open] @ weights)
+    def _slowest_hour(self) -> datetime:
+        """In the week of the middle trip, when the open roads are slowest, each weighing as it was driven."""
+        model, middle = self._model, self._model.clock.at(float(np.median(self._rows["depart_s"])))
+        monday = datetime(middle.year, middle.month, middle.day) - timedelta(middle.weekday())
 
-    def _speeds_kph(self, week_s: int) -> np.ndarray:
-        """Both directions of a road are drawn as one line, so both get the speed of the slower."""
-        edges = self._model.network.edges
-        kph = speed_kph(edges.length_m, usual_at(self._model.router.costs.usual, float(week_s)))
-        return np.where(edges.twin == NO_EDGE, kph, np.minimum(kph, kph[edges.twin]))
+        def pace(time: datetime) -> float:
+            seconds = model.edge_seconds(time)
+            is_open = np.isfinite(seconds)
+            weights = model.trips_by_edge[is_open] + 1e-3
+            return (seconds[is_open] @ weights) / (model.network.edges.length_m[is_open] @ weights or 1)
+
+        return max((monday + timedelta(hours=hour) for hour in range(KNOTS)), key=pace)
+
+    def _speeds_kph(self, time: datetime) -> np.ndarray:
+        """NaN where closed. Both directions are drawn as one line, so both get the speed of the slower."""
+        edges, seconds = self._model.network.edges, self._model.edge_seconds(time)
+        kph = np.where(np.isinf(seconds), np.nan, speed_kph(edges.length_m, seconds))
+        return np.where(edges.twin == NO_EDGE, kph, np.fmin(kph, kph[edges.twin]))
 
 
 def _key(axes: Axes, drawn: Any, label: str, **style: Any) -> None:

@@ -1,5 +1,7 @@
 """Collecting what the report shows, and filling in its template."""
 
+import os
+from collections import Counter, defaultdict
 from pathlib import Path, PurePath
 from typing import Any
 
@@ -7,12 +9,12 @@ import jinja2
 import numpy as np
 import pandas as pd
 
-from ....data.clock import DAY_S, HOUR_S, WEEKDAYS
 from ....data.files import StrPath, write_text
 from ....data.progress import track
+from ....data.trips.parse.layout import FIXES, PATHS, RECORDS
 from ...model import Model
-from ..formatting import HEADINGS, period_text, score_rows
-from ..result import Evaluation
+from ..formatting import HEADINGS, best_baseline, finding, period_text, score_rows
+from ..result import LABELS, Evaluation
 from ..sample import Sample
 from ..table import DRIVEN
 from . import charts
@@ -25,8 +27,14 @@ SAMPLE_TRIPS, WORST_TRIPS = 100_000, 12
 class Report:
     """Watches the scored trips pass, keeping a sample for the pictures and the worst of them all."""
 
-    def __init__(self, path: StrPath, model: Model) -> None:
+    def __init__(self, path: StrPath, model: Model, sources: dict[str, Any] | None = None) -> None:
+        """`sources` are what the user gave as `model` and `against`. The page names those that are files."""
         self._path, self._model = path, model
+        self._names = {
+            role: PurePath(source).name
+            for role, source in (sources or {}).items()
+            if isinstance(source, str | os.PathLike)
+        }
         self._sample, self._worst = Sample(SAMPLE_TRIPS), []
 
     def add(self, rows: pd.DataFrame) -> None:
@@ -44,14 +52,20 @@ class Report:
             files=[PurePath(source["name"]).name for source in evaluation.reading["sources"]],
             sampled=len(rows),
             worst=self._worst[0].itertuples(),
-            night=_hour_text(report_maps.night_s),
-            peak=_hour_text(report_maps.peak_s),
+            night=report_maps.night,
+            peak=report_maps.peak,
+            names=self._names,
+            finding=finding(evaluation.planned),
+            best=best_baseline(evaluation.planned)[0],
+            inferred=_share_with_only_ends(self._model),
+            left_out=_left_out(evaluation.reading),
+            labels=LABELS,
             images=_charts(evaluation, rows) | _maps(report_maps),
             headings=HEADINGS,
             score_rows=score_rows,
             period_text=period_text,
         )
-        write_text(self._path, page)
+        write_text(self._path, page.encode(errors="replace").decode())  # a file's name need not be UTF-8
 
 
 def _worst(rows: Any) -> pd.DataFrame:
@@ -73,13 +87,27 @@ def _charts(evaluation: Evaluation, rows: pd.DataFrame) -> dict[str, str]:
 
 def _maps(report_maps: ReportMaps) -> dict[str, str]:
     maps = {
-        "night": lambda: report_maps.speed(report_maps.night_s),
-        "peak": lambda: report_maps.speed(report_maps.peak_s),
+        "night": lambda: report_maps.speed(report_maps.night),
+        "peak": lambda: report_maps.speed(report_maps.peak),
         "coverage": report_maps.coverage,
         "error_map": report_maps.error,
     }
     return {name: map_uri(draw()) for name, draw in track(maps.items(), "Drawing maps", len(maps))}
 
 
-def _hour_text(week_s: int) -> str:
-    return f"{WEEKDAYS[week_s // DAY_S].title()} {week_s % DAY_S // HOUR_S:02}:00"
+def _share_with_only_ends(model: Model) -> float:
+    """Of the training trips. Nobody saw their roads, which were inferred."""
+    sources = model.facts.get("trips", {}).get("sources", [])
+    kept = sum(source["trips_kept"] for source in sources if source["kind"] in (RECORDS, PATHS))
+    return kept and kept / model.facts["trips_used"]
+
+
+def _left_out(reading: dict[str, Any]) -> dict[str, Counter[str]]:
+    """For trips and for fixes, the counts by reason. A log loses fixes until they are gathered into trips."""
+    counts = defaultdict(Counter)
+    for source in reading["sources"]:
+        everything = Counter(source["set_aside"])
+        trips = Counter(source.get("trips_set_aside")) if source["kind"] == FIXES else everything
+        counts["Trips"] += trips
+        counts["GPS fixes"] += everything - trips
+    return {unit: by_reason for unit, by_reason in counts.items() if by_reason}

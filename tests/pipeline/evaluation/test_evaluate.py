@@ -138,14 +138,24 @@ def test_the_gate_passes_a_small_rise_that_chance_explains():
     assert gate.passed and "within chance" in gate.reason
 
 
+@pytest.mark.parametrize(
+    "durations_s", [[900, 910, 920], [900] * 29, [360] * 15 + [720] * 16], ids=["three", "29", "mixed"]
+)
+def test_too_few_trips_to_tell_give_no_verdict_and_do_not_pass(durations_s):
+    found = evaluate(slowed(2), records(durations_s), against=slowed(1))
+    assert found.planned["against"].difference.mae_s < -10
+    assert (found.gate.passed, found.gate.verdict) == (False, None)
+    assert found.gate.reason.startswith("Too few trips to tell")
+
+
 def test_the_gate_fails_a_model_that_answers_fewer_trips():
-    trips = pd.concat([records([240] * 5, "A", "B"), records([720] * 5)])
+    trips = pd.concat([records([240] * 30, "A", "B"), records([720] * 30)])
     smaller = model_of(ascii_map("A-B", ["AB"], metres_per_char=500), lambda edges, hour: 240)
     for new in (smaller, slowed(2).avoiding(ways=[2, 5])):
         gate = evaluate(new, trips, against=slowed(1)).gate
-        assert (gate.passed, gate.trips_answered, gate.trips_answered_by_old) == (False, 5, 10)
+        assert (gate.verdict, gate.trips_answered, gate.trips_answered_by_old) == ("worse", 30, 60)
     found = evaluate(slowed(2), trips, against=smaller)
-    assert found.gate.passed and found.planned["against"].trips == 5
+    assert found.gate.passed and found.planned["against"].trips == 30
 
 
 def test_outputs_never_replace_an_input(tmp_path):
@@ -158,7 +168,7 @@ def test_the_command_prints_text_or_json_and_exits_with_3_for_a_worse_model(tmp_
     good, bad, trips = tmp_path / "good", tmp_path / "bad", tmp_path / "trips.csv"
     slowed(2).save(good)
     slowed(1).save(bad)
-    records([600, 720, 1200, 5]).to_csv(trips, index=False)
+    records([600, 720, 1200] * 10 + [5]).to_csv(trips, index=False)
     text = roadclock("evaluate", good, trips, "--against", bad)
     assert text.code == 0 and "200.0 s" in text.out and "faster than 250 km/h" in text.out
     worse = roadclock("evaluate", bad, trips, "--against", good, "--json")

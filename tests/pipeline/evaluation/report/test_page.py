@@ -1,15 +1,24 @@
 import base64
+import os
 import re
+import shutil
+import subprocess
 from html.parser import HTMLParser
 
+import numpy as np
+import pandas as pd
 import pytest
-from support.lanes import records, slowed
+from support.browser import chromium
+from support.lanes import records, slowed, trace
 from support.town import trained_town
 
 from roadclock.data.errors import InputError
 from roadclock.data.trips import chunks
 from roadclock.pipeline import evaluate
+from roadclock.pipeline.evaluation.report import charts
+from roadclock.pipeline.evaluation.report.maps import ReportMaps
 from roadclock.pipeline.simulate.trips import simulate
+from roadclock.routing.costs.overlay import during, scaling
 
 
 class Page(HTMLParser):
@@ -38,6 +47,8 @@ def test_the_page_holds_every_picture_itself(tmp_path):
         assert content.startswith((b"<?xml", b"RIFF"))
     for text in (f"{found.mae_s:.1f} s", f"{found.overlap:.1%}", found.gate.reason, *found.warnings):
         assert text in page.text
+    assert "only two ends, so their roads were" in page.text and "drove" not in page.text
+    assert page.text.count(f"learned from {model.facts['trips_used']:,} trips, 2027-") == 2
 
 
 def test_one_trip_makes_a_page_and_its_id_stays_text(tmp_path):
@@ -61,3 +72,54 @@ def test_the_worst_trips_are_the_worst_of_all_and_not_of_the_sample(tmp_path, mo
 def test_a_report_must_be_named_as_html(tmp_path):
     with pytest.raises(InputError, match=r"End its name in \.html"):
         evaluate(slowed(1), records([500]), report=tmp_path / "report.pdf")
+
+
+@pytest.fixture(scope="module")
+def widest(tmp_path_factory):
+    """A report with every method and column, on trips whose file has a name that is not UTF-8."""
+    folder = tmp_path_factory.mktemp("widest")
+    ended = records([4740] + [720] * 30).assign(trip_id=[f"{'long-' * 12}{number}" for number in range(31)])
+    ended.to_csv(file := folder / os.fsdecode(b"caf\xe9.csv"), index=False)
+    rivals = {"against": slowed(1), "baseline_trips": records([700] * 20)}
+    evaluate(slowed(2), [file, trace("ABCD")], report=folder / "report.html", **rivals)
+    return folder / "report.html"
+
+
+def test_it_opens_with_the_result_against_the_best_baseline(widest):
+    text = " ".join(Page(widest).text.split())
+    assert re.search(r"This model errs by 129.\d s on average, 18.\d s less than the best baseline", text)
+    assert "caf?.csv" in text and "inferred" not in text
+
+
+@pytest.mark.parametrize("paper", ["A4", "Letter"])
+def test_every_table_is_printed_with_its_last_column(widest, paper):
+    if not shutil.which("pdftotext"):
+        pytest.skip("pdftotext is not on the path")
+    with chromium() as browser:
+        page = browser.new_page()
+        page.goto(widest.as_uri())
+        cells = page.locator("td:last-child").all_inner_texts()
+        pdf = page.pdf(format=paper)
+    printed = subprocess.run(["pdftotext", "-raw", "-", "-"], input=pdf, capture_output=True).stdout.decode()
+    assert "79.0" in cells
+    assert [cell for cell in cells if cell not in " ".join(printed.split())] == []
+
+
+def test_hours_without_trips_are_marked():
+    depart = pd.to_datetime(["2027-03-02 00:10", "2027-03-02 08:00"])
+    rows = pd.DataFrame({"depart": depart, "duration_s": [5, 50], "eta_low_s": 1, "eta_high_s": 9})
+    marks = charts.coverage_by(rows, charts.by_hour(rows)).texts
+    assert [(mark.get_text(), mark.get_position()[0]) for mark in marks] == [
+        ("no trips", 4),
+        ("no trips", 16),
+    ]
+
+
+def test_the_maps_show_jams_and_closures():
+    model, trips = slowed(1).avoiding(ways=[5]), records([500])
+    count, start_s = model.network.edge_count, model.clock.resolve("2027-03-04 17:00").timestamp()
+    model = model._overlaid(scaling(count, np.arange(count), 3, during(start_s, start_s + 60)))
+    maps = ReportMaps(model, trips.assign(depart_s=start_s - 86_400))
+    assert str(maps.peak) == "2027-03-04 17:00:00"
+    kph = maps.speed(maps.peak).collections[0].get_array()
+    assert kph.count() == count - 2 and kph.max() == pytest.approx(10, abs=0.1)
