@@ -48,12 +48,13 @@ class App:
         except Refusal as refusal:
             return await _send(send, *refusal.reply(), cors)
 
+        served = self._live.served
         if is_quick(name, query):
-            status, body = respond(self._live.served, name, query)
+            status, body = respond(served, name, query)
         else:
-            job = self._pools[name].submit(respond, self._live.served, name, query)
+            job = self._pools[name].submit(respond, served, name, query)
             status, body = await asyncio.wrap_future(job)
-        return await _send(send, status, body, cors)
+        return await _send(send, status, body, [(b"x-model", served.version.encode()), *cors])
 
 
 async def _send(send: Send, status: int, body: bytes, more: Headers) -> None:

@@ -1,34 +1,43 @@
 """What the page needs to draw the roads. Arrays are little-endian, in the order of the edges."""
 
+from datetime import datetime
 from typing import Any
 
 import numpy as np
 
-from ...data.clock import HOUR_S
 from ...data.network import NO_EDGE, speed_kph
-from ...routing.costs.profiles import usual_at
+from ...routing.costs.profiles import KNOTS
 from ..model import Model
+from ..queries.inferred import share_inferred
 from .served import Served
+from .street import hourly_seconds
 
 _SAMPLE_EDGES = 5000
 
 
 def facts(served: Served) -> dict[str, Any]:
-    model, network = served.model, served.model.network
-    costs, edges = model.router.costs.usual, np.flatnonzero(model.engine.usable)
-    edges = edges[:: len(edges) // _SAMPLE_EDGES + 1]
-    seconds = costs.low_s[edges] + costs.step_s[edges] * costs.levels[:, edges]
-    weights = 1.0 + model.trips_by_edge[edges]
-    kph = speed_kph(network.edges.length_m[edges], seconds)
+    model, network, edges = served.model, served.model.network, _sample(served.model)
+    usual = model.router.costs.usual
+    kph = speed_kph(
+        network.edges.length_m[edges], usual.low_s[edges] + usual.step_s[edges] * usual.levels[:, edges]
+    )
     return {
         "bounds": network.bounds,
         "zone": network.zone,
-        "trips": model.facts.get("trips_used"),
         "examples": served.examples,
+        "inferred": share_inferred(model.facts),
         "names": network.names,
         "usual_kph": np.quantile(kph, [0.03, 0.97]).tolist(),
-        "week_kph": speed_kph(network.edges.length_m[edges] @ weights, seconds @ weights).tolist(),
     }
+
+
+def week_kph(model: Model, monday: datetime) -> list[float]:
+    """The whole map's speed at each hour, on its open roads, each weighing as much as it was driven."""
+    edges = _sample(model)
+    _, seconds = hourly_seconds(model, edges, monday, KNOTS)
+    is_open, weights = np.isfinite(seconds), 1.0 + model.trips_by_edge[edges]
+    metres = is_open * model.network.edges.length_m[edges]
+    return speed_kph(metres @ weights, np.where(is_open, seconds, 0) @ weights).tolist()
 
 
 def roads(model: Model) -> bytes:
@@ -47,11 +56,16 @@ def roads(model: Model) -> bytes:
     return b"".join(array.tobytes() for array in arrays)
 
 
-def speeds(model: Model, hour: int) -> bytes:
-    """Each edge's speed at one hour of the week."""
-    return _tenths(
-        speed_kph(model.network.edges.length_m, usual_at(model.router.costs.usual, hour * HOUR_S))
-    ).tobytes()
+def speeds(model: Model, time: datetime) -> bytes:
+    """Each edge's speed at one moment; 0 where no route can go."""
+    seconds = model.edge_seconds(time)
+    tenths = _tenths(speed_kph(model.network.edges.length_m, seconds))
+    return (tenths * (model.engine.usable & np.isfinite(seconds))).tobytes()
+
+
+def _sample(model: Model) -> np.ndarray:
+    edges = np.flatnonzero(model.router.graph.connected)
+    return edges[:: len(edges) // _SAMPLE_EDGES + 1]
 
 
 def _tenths(kph: np.ndarray) -> np.ndarray:

@@ -150,3 +150,7 @@ DEPARTURES = {
     "every_min": Option(_POSITIVE, 10.0, "Minutes between departures; 10 by default."),
     **GENERAL,
 }
+STREET = {
+    "hours": Option(_WHOLE, 168, "How many hours, from the departure on; a week by default."),
+    **GENERAL,
+}

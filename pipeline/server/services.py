@@ -19,6 +19,7 @@ from .queries import Query, check_lists, read_options, read_points
 from .refusals import Refusal
 from .routes import route
 from .served import Served
+from .street import street
 from .tables import rows_and_columns, table
 from .waypoints import nearest, place
 
@@ -56,6 +57,7 @@ SERVICES = {
     "nearest": Service(nearest, options.NEAREST, 1, 1, "The nearest places on the roads."),
     "isochrone": Service(isochrone, options.ISOCHRONE, 1, 1, "Where one gets in some minutes, as GeoJSON."),
     "departures": Service(departures, options.DEPARTURES, 2, 2, "One trip for each departure in a window."),
+    "street": Service(street, options.STREET, 1, 1, "The speed of the nearest street, hour by hour."),
 }
 
 

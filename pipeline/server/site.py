@@ -1,8 +1,9 @@
 """All that is not a service: the page and its data, the API's description, and the health check."""
 
+from datetime import datetime
 from importlib.metadata import version
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import fastapi
 import orjson
@@ -13,7 +14,7 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 from xstatic.pkg import leaflet
 
-from ...routing.costs.profiles import KNOTS
+from ...data.errors import InputError
 from . import drawing
 from .openapi import service_paths
 from .refusals import Refusal
@@ -34,15 +35,18 @@ def build_site(live: LiveModel) -> FastAPI:
     )
     site.mount("/static", StaticFiles(directory=_STATIC))
     site.mount("/leaflet", StaticFiles(directory=leaflet.BASE_DIR))
-    site.add_exception_handler(HTTPException, _not_found)
-    site.add_exception_handler(RequestValidationError, _not_found)
+    for error in (HTTPException, RequestValidationError, InputError):
+        site.add_exception_handler(error, _not_found)
     hidden = fastapi.APIRouter(include_in_schema=False)
 
     @site.head("/health", include_in_schema=False)
     @site.get("/health", summary="Whether the server is up, and which model it holds.")
-    async def health() -> dict[str, Any]:
+    async def health() -> Response:
         """`model` changes at each reload. `outdated` is true while the model file is one that was refused."""
-        return {"code": "Ok", "status": "ok", "model": live.served.version, "outdated": live.is_outdated}
+        served = live.served
+        return _of_model(
+            served, {"code": "Ok", "status": "ok", "model": served.version, "outdated": live.is_outdated}
+        )
 
     @hidden.api_route("/", methods=["GET", "HEAD"])
     async def page() -> Response:
@@ -60,25 +64,33 @@ def build_site(live: LiveModel) -> FastAPI:
     @hidden.get("/page/map")
     def map_facts() -> Response:
         served = live.served
-        return _of_model(served, orjson.dumps(drawing.facts(served)), "application/json")
+        return _of_model(served, drawing.facts(served))
 
     @hidden.get("/page/roads")
     def roads() -> Response:
         served = live.served
         return _of_model(served, drawing.roads(served.model))
 
-    @hidden.get("/page/speeds/{hour}")
-    def speeds(hour: Annotated[int, fastapi.Path(ge=0, lt=KNOTS)]) -> Response:
+    @hidden.get("/page/speeds/{time}")
+    def speeds(time: datetime) -> Response:
         served = live.served
-        return _of_model(served, drawing.speeds(served.model, hour))
+        return _of_model(served, drawing.speeds(served.model, time))
+
+    @hidden.get("/page/week/{monday}")
+    def week(monday: datetime) -> Response:
+        served = live.served
+        return _of_model(served, drawing.week_kph(served.model, monday))
 
     site.include_router(hidden)
     return site
 
 
-def _of_model(served: Served, content: bytes, kind: str = "application/octet-stream") -> Response:
-    """The header lets the page notice a reload, after which its roads may no longer be the model's."""
-    return Response(content, media_type=kind, headers={"x-model": served.version})
+def _of_model(served: Served, content: Any) -> Response:
+    """The header lets the page make sure that all it shows comes from one model."""
+    headers = {"x-model": served.version}
+    if isinstance(content, bytes):
+        return Response(content, media_type="application/octet-stream", headers=headers)
+    return Response(orjson.dumps(content), media_type="application/json", headers=headers)
 
 
 async def _not_found(request: Request, error: Exception) -> Response:

@@ -15,11 +15,13 @@ from .refusals import Refusal
 MAX_NEAREST = 100
 
 
-def place(model: Model, query: Query) -> tuple[list[Point], list[Position]]:
+def place(model: Model, query: Query, *, any_road: bool = False) -> tuple[list[Point], list[Position]]:
     """Points that the model accepts, and their positions. A wide radius moves a far point onto its road."""
     radii_m = _radii_m(query)
     headings = np.array(query.headings(range(len(radii_m))), float)
-    snapped = model.engine.snap(*np.array(query.points).T, heading=headings, max_m=max(radii_m))
+    lat, lon = np.array(query.points).T
+    usable, grid = None if any_road else model.engine.usable, model.router.graph.grid
+    snapped = snap(model.network, grid, lat, lon, heading=headings, usable=usable, max_m=max(radii_m))
     positions = [Position(*position) for position in snapped.tolist()]
     for index, (position, radius_m) in enumerate(zip(positions, radii_m, strict=True)):
         if position.edge == NO_EDGE or position.offset_m > radius_m:

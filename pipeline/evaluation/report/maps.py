@@ -100,7 +100,7 @@ class ReportMaps:
             seconds = model.edge_seconds(time)
             is_open = np.isfinite(seconds)
             weights = model.trips_by_edge[is_open] + 1e-3
-            return (seconds[is_open] @ weights) / (model.network.edges.length_m[is_open] @ weights or 1)
+            return float(seconds[is_open] @ weights / (model.network.edges.length_m[is_open] @ weights or 1))
 
         return max((monday + timedelta(hours=hour) for hour in range(KNOTS)), key=pace)
 

@@ -11,8 +11,9 @@ import pandas as pd
 
 from ....data.files import StrPath, write_text
 from ....data.progress import track
-from ....data.trips.parse.layout import FIXES, PATHS, RECORDS
+from ....data.trips.parse.layout import FIXES
 from ...model import Model
+from ...queries.inferred import share_inferred
 from ..formatting import HEADINGS, best_baseline, finding, period_text, score_rows
 from ..result import LABELS, Evaluation
 from ..sample import Sample
@@ -57,7 +58,7 @@ class Report:
             names=self._names,
             finding=finding(evaluation.planned),
             best=best_baseline(evaluation.planned)[0],
-            inferred=_share_with_only_ends(self._model),
+            inferred=share_inferred(self._model.facts),
             left_out=_left_out(evaluation.reading),
             labels=LABELS,
             images=_charts(evaluation, rows) | _maps(report_maps),
@@ -93,13 +94,6 @@ def _maps(report_maps: ReportMaps) -> dict[str, str]:
         "error_map": report_maps.error,
     }
     return {name: map_uri(draw()) for name, draw in track(maps.items(), "Drawing maps", len(maps))}
-
-
-def _share_with_only_ends(model: Model) -> float:
-    """Of the training trips. Nobody saw their roads, which were inferred."""
-    sources = model.facts.get("trips", {}).get("sources", [])
-    kept = sum(source["trips_kept"] for source in sources if source["kind"] in (RECORDS, PATHS))
-    return kept and kept / model.facts["trips_used"]
 
 
 def _left_out(reading: dict[str, Any]) -> dict[str, Counter[str]]:

@@ -1,33 +1,55 @@
 // Questions to the server. Points are [lat, lon] here, and longitude first on the wire.
 
-import { DAY, slugOf } from "./time.js";
+import { isoOf } from "./time.js";
 
-const KEPT_HOURS = 48;
-const speedsByHour = new Map();
-let model;
+const KEPT_REPLIES = 60;
+const replies = new Map(); // by model and URL, the last used last
 
-async function get(url) {
-  const response = await fetch(url);
-  if (!response.ok) {
-    const { code, message } = await response.json();
-    throw Object.assign(new Error(message), { code });
+/** The server took another model into service between two questions. */
+export class ModelChanged extends Error {}
+
+/** The server's health, and questions that are all answered by the model that it holds now. */
+export async function connect(signal) {
+  const first = await request("health", signal);
+  const version = first.headers.get("x-model");
+
+  async function get(url, read = (response) => response.json()) {
+    const key = `${version} ${url}`;
+    let reply = replies.get(key);
+    if (!reply) {
+      const response = await request(url, signal);
+      if (response.headers.get("x-model") !== version) throw new ModelChanged();
+      reply = await read(response);
+    }
+    replies.delete(key);
+    replies.set(key, reply);
+    if (replies.size > KEPT_REPLIES) replies.delete(replies.keys().next().value);
+    return reply;
   }
-  const version = response.headers.get("x-model") ?? model;
-  model ??= version;
-  if (version === model) return response;
-  location.reload(); // the model was retrained, perhaps on other roads
-  return new Promise(() => {});
+
+  const coordinates = (points) => points.map(([lat, lon]) => `${lon.toFixed(6)},${lat.toFixed(6)}`).join(";");
+  return {
+    health: await first.json(),
+    facts: () => get("page/map"),
+    roads: () => get("page/roads", readRoads),
+    /** Each edge's speed in tenths of km/h; 0 where no route can go. */
+    speeds: (time) => get(`page/speeds/${isoOf(time)}`, async (reply) => new Uint16Array(await reply.arrayBuffer())),
+    week: (monday) => get(`page/week/${isoOf(monday)}`),
+    /** A service's reply. A refusal is a reply too, with its `code` and `message`. */
+    ask: (service, time, points, options = "") =>
+      get(`${service}/v1/${time ? isoOf(time) : "driving"}/${coordinates(points)}?${options}`),
+  };
 }
 
-const json = async (url) => (await get(url)).json();
-const buffer = async (url) => (await get(url)).arrayBuffer();
-const coordinates = (...points) => points.map(([lat, lon]) => `${lon.toFixed(6)},${lat.toFixed(6)}`).join(";");
-
-export const readFacts = () => json("page/map");
+async function request(url, signal) {
+  const response = await fetch(url, { signal });
+  if (!response.headers.has("x-model") || response.status >= 500) throw new Error(`HTTP ${response.status}`);
+  return response;
+}
 
 /** Edge `e` runs through points `first[e]` to `first[e + 1] - 1`. */
-export async function readRoads() {
-  const bytes = await buffer("page/roads");
+async function readRoads(response) {
+  const bytes = await response.arrayBuffer();
   let offset = 0;
   const take = (Type, count) => {
     const array = new Type(bytes, offset, count);
@@ -43,43 +65,5 @@ export async function readRoads() {
     bestSpeed: take(Uint16Array, edges),
     roadClass: take(Uint8Array, edges),
     twoWay: take(Uint8Array, edges),
-  };
-}
-
-/** Each edge's speed in tenths of km/h at an hour of the week. */
-export async function readSpeeds(hour) {
-  hour %= 7 * 24;
-  if (!speedsByHour.has(hour)) speedsByHour.set(hour, new Uint16Array(await buffer(`page/speeds/${hour}`)));
-  const speeds = speedsByHour.get(hour);
-  if (speedsByHour.size > KEPT_HOURS) speedsByHour.delete(speedsByHour.keys().next().value);
-  return speeds;
-}
-
-export async function readRoute(from, to, time, prefer) {
-  const options = `prefer=${prefer}&overview=full&geometries=geojson&steps=true`;
-  return (await json(`route/v1/${slugOf(time)}/${coordinates(from, to)}?${options}`)).routes[0];
-}
-
-export async function readDay(from, to, day) {
-  const options = "until=23:50&every_min=10";
-  return (await json(`departures/v1/${slugOf(day * DAY)}/${coordinates(from, to)}?${options}`)).departures;
-}
-
-/** A function that runs a task without overlap. Calls during a run make for one more run. */
-export function oneAtATime(task) {
-  let running = false;
-  let again = false;
-  return async () => {
-    again = true;
-    if (running) return;
-    running = true;
-    try {
-      while (again) {
-        again = false;
-        await task();
-      }
-    } finally {
-      running = false;
-    }
   };
 }

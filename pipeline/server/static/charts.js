@@ -1,9 +1,10 @@
-// The trip's time over a day, and the city's slowness over the week.
+// Curves over a day or a week, and the city's slowness over the week.
 
-import { DAY } from "./time.js";
+import { change } from "./state.js";
+import { DAY, WEEK } from "./time.js";
 
 const [LEFT, RIGHT, TOP, BOTTOM] = [26, 312, 10, 110]; // of the plot, in the chart's viewBox
-const TICKS_MIN = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600];
+const TICKS = [1, 2, 5, 10, 15, 20, 30, 60, 120, 300, 600];
 
 function shape(name, attributes, text = "") {
   const element = document.createElementNS("http://www.w3.org/2000/svg", name);
@@ -12,68 +13,50 @@ function shape(name, attributes, text = "") {
   return element;
 }
 
-const xOf = (minute) => LEFT + ((RIGHT - LEFT) * minute) / DAY;
-const minuteOf = ({ depart }) => depart.slice(11, 13) * 60 + Number(depart.slice(14, 16));
+/**
+ * Draw series over the `span` minutes from `start`, with a cursor at `time`. Pressing the chart sets the time.
+ * A series has `values` at the `times`, and perhaps `low` and `high`. `labels` are pairs of a time and a text.
+ */
+export function drawChart(svg, { start, span, time, times, series, labels }) {
+  const most = Math.max(...series.flatMap(({ values, high }) => high ?? values));
+  const tick = TICKS.find((size) => most / size <= 4) ?? Math.ceil(most / 4);
+  const top = tick * Math.max(Math.ceil(most / tick), 1);
+  const xOf = (time) => LEFT + ((RIGHT - LEFT) * (time - start)) / span;
+  const yOf = (value) => BOTTOM - ((BOTTOM - TOP) * value) / top;
+  const curve = (values) => values.map((value, i) => [xOf(times[i]), yOf(value)]);
 
-export class DayChart {
-  #line = shape("line", { class: "cursor", y1: TOP, y2: BOTTOM, opacity: 0.5 });
-  #dot = shape("circle", { class: "cursor", r: 3.5 });
-  #topS = 60;
-
-  /** `onPick` gets the minute of the day at which the chart is pressed or dragged. */
-  constructor(svg, onPick) {
-    this.svg = svg;
-    svg.onpointerdown = svg.onpointermove = (event) => {
-      if (!event.buttons) return;
-      svg.setPointerCapture(event.pointerId);
-      const { x } = new DOMPoint(event.clientX, event.clientY).matrixTransform(svg.getScreenCTM().inverse());
-      const minute = 5 * Math.round((DAY * (x - LEFT)) / (RIGHT - LEFT) / 5);
-      onPick(Math.min(Math.max(minute, 0), DAY - 5));
-    };
+  const parts = labels.map(([at, text]) =>
+    shape("text", { x: xOf(at), y: BOTTOM + 15, "text-anchor": "middle" }, text),
+  );
+  for (let value = 0; value <= top; value += tick) {
+    parts.push(shape("line", { class: "grid", x1: LEFT, x2: RIGHT, y1: yOf(value), y2: yOf(value) }));
+    parts.push(shape("text", { x: LEFT - 6, y: yOf(value) + 3, "text-anchor": "end" }, value));
   }
+  series.forEach(({ values, low, high }, i) => {
+    if (low) parts.push(shape("polygon", { class: `band series-${i}`, points: [curve(low), curve(high).reverse()] }));
+    parts.push(shape("polyline", { class: `curve series-${i}`, points: curve(values) }));
+  });
+  svg.replaceChildren(...parts, shape("line", { class: "cursor", x1: xOf(time), x2: xOf(time), y1: TOP, y2: BOTTOM }));
 
-  draw(trips) {
-    const mostMin = Math.max(...trips.map((trip) => trip.eta_high_s)) / 60;
-    const tick = TICKS_MIN.find((minutes) => mostMin / minutes <= 4) ?? mostMin;
-    const ticks = Math.max(Math.ceil(mostMin / tick), 1);
-    this.#topS = 60 * tick * ticks;
-
-    const axes = [];
-    for (let i = 0; i <= ticks; i++) {
-      const y = this.#yOf(60 * tick * i);
-      axes.push(shape("line", { class: "grid", x1: LEFT, x2: RIGHT, y1: y, y2: y }));
-      axes.push(shape("text", { x: LEFT - 6, y: y + 3, "text-anchor": "end" }, tick * i));
-    }
-    for (let hour = 0; hour < 24; hour += 4) {
-      axes.push(shape("text", { x: xOf(60 * hour), y: BOTTOM + 15, "text-anchor": "middle" }, `${hour}:00`));
-    }
-    const curve = (field) => trips.map((trip) => [xOf(minuteOf(trip)), this.#yOf(trip[field])]);
-    const band = shape("polygon", { class: "band", points: [curve("eta_low_s"), curve("eta_high_s").reverse()] });
-    const eta = shape("polyline", { class: "eta", points: curve("eta_s") });
-    this.svg.replaceChildren(...axes, band, eta, this.#line, this.#dot);
-    this.#place();
-  }
-
-  mark(minute, seconds) {
-    this.marked = { minute, seconds };
-    this.#place();
-  }
-
-  #place() {
-    const { minute = 0, seconds = 0 } = this.marked ?? {};
-    this.#line.setAttribute("transform", `translate(${xOf(minute)})`);
-    this.#dot.setAttribute("transform", `translate(${xOf(minute)} ${this.#yOf(seconds)})`);
-  }
-
-  #yOf(seconds) {
-    return BOTTOM - ((BOTTOM - TOP) * seconds) / this.#topS;
-  }
+  const pick = (event) => {
+    const { x } = new DOMPoint(event.clientX, event.clientY).matrixTransform(svg.getScreenCTM().inverse());
+    const step = span === DAY ? 15 : 60;
+    const minute = step * Math.round((span * (x - LEFT)) / (RIGHT - LEFT) / step);
+    change({ time: start + Math.min(Math.max(minute, 0), span - step) });
+  };
+  svg.onpointerdown = (event) => svg.setPointerCapture(event.pointerId);
+  svg.onpointermove = (event) => event.buttons && event.pointerType === "mouse" && pick(event);
+  svg.onclick = pick; // a finger that scrolls past makes no click
 }
 
 /** Hills where traffic is slow, from the mean speed at each hour. */
 export function drawRhythm(svg, weekKph) {
-  const pace = [...weekKph, weekKph[0]].map((kph) => 1 / kph);
+  if (!weekKph) return svg.replaceChildren();
+  const pace = [...weekKph, weekKph[0]].map((kph) => 1 / Math.max(kph, 1));
   const [least, most] = [Math.min(...pace), Math.max(...pace)];
-  const outline = pace.map((value, hour) => [hour, 0.95 - (0.9 * (value - least)) / (most - least || 1)]);
-  svg.replaceChildren(shape("polygon", { points: [0, 1, outline, weekKph.length, 1] }));
+  const outline = pace.map((value, hour) => [
+    hour,
+    0.95 - (0.9 * (value - least)) / Math.max(most - least, least / 100),
+  ]);
+  svg.replaceChildren(shape("polygon", { points: [0, 1, outline, WEEK / 60, 1] }));
 }

@@ -1,8 +1,10 @@
-// The Leaflet layer that draws the roads, coloured by speed.
+// The Leaflet layer that draws the roads, each in a colour of its own.
 
-import { project, rasterize } from "./raster.js";
+import { rasterize } from "./raster.js";
 
 export const RAMP = ["#ff3b5c", "#ff7a3d", "#ffc94d", "#8fd977", "#2fc4b2", "#3f9bff"]; // slow to fast
+const GREY = 0x706056; // blue, green, red
+const NEARBY_PIXELS = 6;
 
 /** The ramp in 256 steps, as the bytes of pixels without their opacity. */
 function palette() {
@@ -18,12 +20,10 @@ export class RoadLayer extends L.GridLayer {
   #palette = palette();
   #drawn = new Map(); // by canvas
 
-  constructor(roads) {
+  constructor(shapes) {
     super({ className: "roads", zIndex: 2, maxZoom: 19, keepBuffer: 0, updateWhenZooming: false });
-    this.roads = roads;
-    this.shapes = project(roads);
-    this.speed = new Float32Array(roads.bestSpeed); // tenths of km/h
-    this.colour = new Uint32Array(roads.bestSpeed.length);
+    this.shapes = shapes;
+    this.colour = new Uint32Array(shapes.order.length);
     this.on("tileunload", ({ tile }) => this.#drawn.delete(tile));
   }
 
@@ -44,25 +44,35 @@ export class RoadLayer extends L.GridLayer {
     return canvas;
   }
 
-  /** Show speeds a share of the way between two hours'. The scale is of km/h, or of each road's best speed. */
-  recolour(before, after, share, { slow, fast, relative }) {
-    const { speed, colour } = this;
-    const [best, steps] = [this.roads.bestSpeed, this.#palette];
-    for (let edge = 0; edge < speed.length; edge++) {
-      speed[edge] = 1 / ((1 - share) / before[edge] + share / after[edge]);
-      const value = speed[edge] / (relative ? best[edge] : 10);
-      colour[edge] = steps[Math.min(Math.max((255 * (value - slow)) / (fast - slow), 0), 255) | 0];
+  /** `shareOf` gives an edge's place on the ramp, from 0 to 1, or NaN for grey. */
+  recolour(shareOf) {
+    for (let edge = 0; edge < this.colour.length; edge++) {
+      const step = Math.min(Math.max(255 * shareOf(edge), 0), 255);
+      this.colour[edge] = Number.isNaN(step) ? GREY : this.#palette[step | 0];
     }
     for (const canvas of this.#drawn.keys()) this.#paint(canvas);
   }
 
-  /** The edge that is drawn at a place, if any. */
-  edgeAt(map, place) {
-    for (const { tile, edge, alpha, image } of this.#drawn.values()) {
-      const { x, y } = map.project(place, tile.z).divideBy(256).subtract(tile).multiplyBy(image.width).floor();
-      const isInside = Math.min(x, y) >= 0 && Math.max(x, y) < image.width;
-      if (isInside && alpha[y * image.width + x]) return edge[y * image.width + x];
+  /** The edge that is drawn nearest to a place, if any is within a few pixels. */
+  edgeNear(map, place) {
+    let [nearest, least] = [undefined, Infinity];
+    for (const {
+      tile,
+      edge,
+      alpha,
+      image: { width },
+    } of this.#drawn.values()) {
+      const { x, y } = map.project(place, tile.z).divideBy(256).subtract(tile).multiplyBy(width).floor();
+      const reach = (NEARBY_PIXELS * width) / 256;
+      for (let row = Math.max(y - reach, 0); row < Math.min(y + reach, width); row++) {
+        for (let column = Math.max(x - reach, 0); column < Math.min(x + reach, width); column++) {
+          const distance = Math.hypot(row - y, column - x);
+          if (alpha[row * width + column] && distance < least)
+            [nearest, least] = [edge[row * width + column], distance];
+        }
+      }
     }
+    return nearest;
   }
 
   #paint(canvas) {

@@ -1,32 +1,58 @@
-// What the page shows, kept in the URL: #time=tue-0830&from=lat,lon&to=lat,lon&colour=delay&view=lat,lon,zoom
+// What the user asks to see, kept in the URL: #time=2027-03-02T08:30&from=lat,lon&to=lat,lon&view=lat,lon,zoom
+// Controls call `change`, and nothing else alters the state. A time of null follows the clock.
 
-import { fromSlug, slugOf } from "./time.js";
+import { isoOf, timeOf } from "./time.js";
 
-const SAVE_AFTER_MS = 150; // browsers limit how often the URL may change
+const SAVE_EVERY_MS = 350; // browsers limit how often the URL may change
+const CHOICES = { mode: ["trip", "reach", "street"], colour: ["speed", "delay"] }; // the first is the default
+const listeners = [];
 let saving;
 
-export function readState() {
-  const fields = new URLSearchParams(location.hash.slice(1));
-  const numbers = (name, count) => {
-    const values = (fields.get(name) ?? "").split(",").map(parseFloat);
-    return values.length === count && values.every(Number.isFinite) ? values : null;
-  };
-  return {
-    time: fromSlug(fields.get("time") ?? ""),
-    from: numbers("from", 2),
-    to: numbers("to", 2),
-    colour: fields.get("colour") === "delay" ? "delay" : "speed",
-    view: numbers("view", 3),
-  };
+export let state = readUrl();
+export const onChange = (listener) => listeners.push(listener);
+
+/** With `undoable`, the browser's Back returns to the state before. */
+export function change(fields, { undoable = false } = {}) {
+  if (undoable) {
+    save();
+    history.pushState(null, "");
+  }
+  saving ??= setTimeout(save, SAVE_EVERY_MS);
+  become({ ...state, ...fields });
 }
 
-export function saveState({ time, from, to, colour, view }) {
-  const text = (values) => values?.map((value) => Number(value.toFixed(6))).join(",");
-  const fields = { time: slugOf(time), from: text(from), to: text(to), colour, view: text(view) };
-  const pairs = Object.entries(fields).filter(([, value]) => value);
-  clearTimeout(saving);
-  saving = setTimeout(
-    () => history.replaceState(null, "", `#${pairs.map((pair) => pair.join("=")).join("&")}`),
-    SAVE_AFTER_MS,
-  );
+export const textOf = (numbers) => numbers?.map((number) => Number(number.toFixed(6))).join(",");
+
+/** "lat,lon" and then `more` numbers; or null. */
+export function pointOf(text, more = 0) {
+  const numbers = text
+    .trim()
+    .split(/\s*[,;]\s*|\s+/)
+    .map((part) => Number(part || NaN));
+  const isOnGlobe = Math.abs(numbers[0]) <= 90 && Math.abs(numbers[1]) <= 180;
+  return isOnGlobe && numbers.length === 2 + more && numbers.every(Number.isFinite) ? numbers : null;
 }
+
+function become(next) {
+  state = next;
+  for (const listener of listeners) listener();
+}
+
+function readUrl() {
+  const fields = new URLSearchParams(location.hash.slice(1));
+  const text = (name) => fields.get(name) ?? "";
+  const choice = (name) => (CHOICES[name].includes(text(name)) ? text(name) : CHOICES[name][0]);
+  const [from, to, street] = ["from", "to", "street"].map((name) => pointOf(text(name)));
+  const view = pointOf(text("view"), 1);
+  return { time: timeOf(text("time")), from, to, street, mode: choice("mode"), colour: choice("colour"), view };
+}
+
+function save() {
+  saving = clearTimeout(saving);
+  const texts = Object.entries({ ...state, time: state.time && isoOf(state.time) })
+    .filter(([name, value]) => value && value !== CHOICES[name]?.[0])
+    .map(([name, value]) => `${name}=${Array.isArray(value) ? textOf(value) : value}`);
+  history.replaceState(null, "", `#${texts.join("&")}`);
+}
+
+addEventListener("popstate", () => become(readUrl()));

@@ -1,29 +1,36 @@
-// A time is a number of minutes since Monday 00:00 on the map's clock.
+// A time is a number of minutes on the map's wall clock, since 1970. Dates in UTC do the arithmetic.
 
 export const DAY = 24 * 60;
 export const WEEK = 7 * DAY;
-export const DAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
+
+const WEEKDAYS = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"];
 
 const twoDigits = (number) => String(number).padStart(2, "0");
+const words = (time, parts) => new Date(60_000 * time).toLocaleString("en-GB", { timeZone: "UTC", ...parts });
 
-export const dayOf = (time) => Math.floor(time / DAY);
-export const clockOf = (time) => `${twoDigits(Math.floor((time % DAY) / 60))}:${twoDigits(time % 60)}`;
-export const labelOf = (time) => `${DAYS[dayOf(time)].slice(0, 3)} ${clockOf(time)}`;
+export const midnightOf = (time) => time - (time % DAY);
+export const mondayOf = (time) => time - ((time + 3 * DAY) % WEEK); // 1970 began on a Thursday
 
-/** As the server and the URL write it: "tue-0830". */
-export const slugOf = (time) => labelOf(time).toLowerCase().replace(" ", "-").replace(":", "");
+/** As the server and the URL write it: "2027-03-02T08:30". */
+export const isoOf = (time) => new Date(60_000 * time).toISOString().slice(0, 16);
+export const weekdayOf = (time) => words(time, { weekday: "short" });
+export const dayOf = (time) => `${weekdayOf(time)} ${words(time, { day: "numeric" })}`;
+export const dateOf = (time) => `${dayOf(time)} ${words(time, { month: "short", year: "numeric" })}`;
+export const labelOf = (time) => `${dateOf(time)}, ${isoOf(time).slice(11)}`;
 
-export function fromSlug(slug) {
-  const [, name, hour, minute] = /^([a-z]{3})\W*([01]\d|2[0-3]):?([0-5]\d)$/.exec(slug.toLowerCase()) ?? [];
-  const day = DAYS.findIndex((each) => each.slice(0, 3).toLowerCase() === name);
-  return day < 0 ? null : day * DAY + hour * 60 + Number(minute);
+/** Reads "2027-03-02T08:30", with any seconds and offset ignored, or "tue-0830" as the next such time. */
+export function timeOf(text) {
+  const [, name, hour, minute] = /^([a-z]{3})\W*([01]\d|2[0-3]):?([0-5]\d)$/.exec(text.toLowerCase()) ?? [];
+  if (WEEKDAYS.includes(name)) {
+    const time = mondayOf(now()) + WEEKDAYS.indexOf(name) * DAY + hour * 60 + Number(minute);
+    return time < now() ? time + WEEK : time;
+  }
+  const time = /^[12]\d{3}-\d\d-\d\dT/.test(text) && Date.parse(`${text.slice(0, 16)}Z`) / 60_000;
+  return time > 0 ? time : null;
 }
 
-export function now(timeZone) {
-  const format = { timeZone, weekday: "short", hour: "2-digit", minute: "2-digit", hourCycle: "h23" };
-  const time = fromSlug(new Date().toLocaleString("en-GB", format));
-  return time - (time % 5);
-}
+/** Sweden writes times nearly as ISO does. */
+export const now = (timeZone) => timeOf(new Date().toLocaleString("sv", { timeZone }).replace(" ", "T"));
 
 export function duration(seconds) {
   const minutes = Math.round(seconds / 60);

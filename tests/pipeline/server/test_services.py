@@ -104,7 +104,7 @@ def test_the_api_description_has_every_option_and_examples_that_work(town):
 
 
 @pytest.mark.parametrize(
-    "url", ["/nothing", "/page/speeds/168", "/static/%2e%2e%2fapp.py", "/static/none.js"]
+    "url", ["/nothing", "/page/speeds/noon", "/static/%2e%2e%2fapp.py", "/static/none.js"]
 )
 def test_other_urls_are_not_found(town, url):
     assert town.get(url).json()["code"] == "InvalidUrl"
