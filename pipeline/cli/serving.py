@@ -2,9 +2,11 @@
 
 import sys
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Annotated
 
 from ...data.errors import InputError
+from ...data.files import ANY_FILE, check_outputs
 from . import options as shared
 from .options import option
 from .printing import say
@@ -23,6 +25,9 @@ def serve(
     allow_origins: Annotated[
         list[str] | None, option("--allow-origin", "URL", "A site whose pages may call the API. Repeatable.")
     ] = None,
+    access_log: Annotated[
+        Path | None, option("--access-log", "FILE", "Add a line for each request, without its coordinates.")
+    ] = None,
 ) -> None:
     """Serve OSRM's route, table and nearest, isochrones, departures, and a map page."""
     if not all(map(find_spec, _EXTRA)):
@@ -35,6 +40,7 @@ def serve(
         raise InputError(f"The number of workers is {workers}. Give 1 or more.")
     if not host:
         raise InputError("The host is empty. Give an address, such as 127.0.0.1.")
+    check_outputs([(access_log, ANY_FILE)], [model_file])
     from ..server import running
 
     def announce(url: str) -> None:
@@ -48,5 +54,6 @@ def serve(
         workers=workers,
         allow_hosts=allow_hosts or (),
         allow_origins=allow_origins or (),
+        access_log=access_log,
         announce=announce,
     )

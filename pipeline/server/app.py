@@ -1,20 +1,19 @@
 """The ASGI application. It answers the services itself, since a framework's routing and validation would
 cost more than a search, and passes the rest to FastAPI."""
 
-import asyncio
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from time import perf_counter
 
 from starlette.types import Message, Receive, Scope, Send
 
 from .access import AccessPolicy, Headers
+from .jobs import JobQueue
+from .monitoring import OTHER, Monitor
 from .refusals import Refusal
 from .reloading import LiveModel
 from .services import SERVICES, is_quick, read_url, respond
 from .site import build_site
 
-MAX_URL_BYTES = 65_000
-TOO_LONG = "/too-long"  # the path that stands in for a longer URL
-_THREADS = 4  # for each service, so that a queue for one never holds up another
 _JSON = [(b"content-type", b"application/json; charset=utf-8"), (b"x-content-type-options", b"nosniff")]
 _PAGE = [
     (b"x-content-type-options", b"nosniff"),
@@ -28,45 +27,57 @@ _PREFLIGHT = [(b"access-control-allow-headers", b"*"), (b"access-control-max-age
 
 
 class App:
-    def __init__(self, live: LiveModel, access: AccessPolicy) -> None:
-        self._live, self._access, self._site = live, access, build_site(live)
-        self._pools = {name: ThreadPoolExecutor(_THREADS, name) for name in SERVICES}
+    def __init__(self, live: LiveModel, access: AccessPolicy, monitor: Monitor) -> None:
+        self._live, self._access, self._monitor = live, access, monitor
+        self._site = build_site(live, monitor)
+        self._queues = {name: JobQueue() for name in SERVICES}  # so that one never holds up another
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        path, cors = scope["path"], []
+        first = scope["path"][1:].partition("/")[0]
+        service, status, start = first if first in SERVICES else OTHER, 500, perf_counter()
+        self._monitor.begin(service)
         try:
-            cors = self._access.admit(path, dict(scope["headers"]))
-            if path == TOO_LONG:
-                raise Refusal("TooBig", f"The URL is over {MAX_URL_BYTES:,} bytes. Ask in blocks.")
-            if scope["method"] == "OPTIONS" and cors:
+            status = await self._reply(scope, receive, send)
+        finally:
+            self._monitor.end(service, scope, status, perf_counter() - start)
+
+    async def _reply(self, scope: Scope, receive: Receive, send: Send) -> int:
+        """Returns the HTTP status."""
+        path, method, headers, cors = scope["path"], scope["method"], dict(scope["headers"]), []
+        try:
+            cors = self._access.admit(path, headers)
+            if method == "OPTIONS" and cors:
                 return await _send(send, 200, b"{}", cors + _PREFLIGHT)
-            if scope["method"] not in ("GET", "HEAD"):
+            if method not in ("GET", "HEAD"):
                 raise Refusal("InvalidUrl", "Only GET requests are served.", 405)
             if path.count("/") < 3 or path.startswith(("/leaflet/", "/page/")):
-                return await self._site(scope, receive, _adding(send, _PAGE + cors))
+                return await self._pass_to_site(scope, receive, send, _PAGE + cors)
             name, query = read_url(path, scope["query_string"].decode("latin-1"))
+            served = self._live.served
+            if is_quick(name, query):
+                status, body = respond(served, name, query)
+            else:
+                status, body = await self._queues[name].run(partial(respond, served, name, query), receive)
         except Refusal as refusal:
-            return await _send(send, *refusal.reply(), cors)
-
-        served = self._live.served
-        if is_quick(name, query):
-            status, body = respond(served, name, query)
-        else:
-            job = self._pools[name].submit(respond, served, name, query)
-            status, body = await asyncio.wrap_future(job)
+            retry = [(b"retry-after", b"5")] if refusal.status == 503 else []
+            return await _send(send, *refusal.reply(), cors + retry)
         return await _send(send, status, body, [(b"x-model", served.version.encode()), *cors])
 
+    async def _pass_to_site(self, scope: Scope, receive: Receive, send: Send, headers: Headers) -> int:
+        status = 500
 
-async def _send(send: Send, status: int, body: bytes, more: Headers) -> None:
+        async def send_with_headers(message: Message) -> None:
+            nonlocal status
+            if message["type"] == "http.response.start":
+                status, message["headers"] = message["status"], [*message["headers"], *headers]
+            await send(message)
+
+        await self._site(scope, receive, send_with_headers)
+        return status
+
+
+async def _send(send: Send, status: int, body: bytes, more: Headers) -> int:
     headers = [*_JSON, (b"content-length", b"%d" % len(body)), *more]
     await send({"type": "http.response.start", "status": status, "headers": headers})
     await send({"type": "http.response.body", "body": body})
-
-
-def _adding(send: Send, headers: Headers) -> Send:
-    async def send_with_headers(message: Message) -> None:
-        if message["type"] == "http.response.start":
-            message["headers"] = [*message["headers"], *headers]
-        await send(message)
-
-    return send_with_headers
+    return status

@@ -33,7 +33,7 @@ def private_folder() -> Iterator[Path]:
         with contextlib.suppress(OSError):
             if time.time() - snapshot.parent.stat().st_mtime > _ABANDONED_S:
                 shutil.rmtree(snapshot.parent)
-    with tempfile.TemporaryDirectory(prefix=_PREFIX) as folder:
+    with tempfile.TemporaryDirectory(prefix=_PREFIX, ignore_cleanup_errors=True) as folder:
         yield Path(folder)
 
 
@@ -144,4 +144,4 @@ def keep_calling(check: Callable[[], None]) -> Iterator[None]:
         yield
     finally:
         stop.set()
-        thread.join()
+        thread.join(_POLL_S)  # a model that is being prepared is not waited for

@@ -10,19 +10,29 @@ import socket
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import uvicorn
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from ...data.errors import InputError
 from .access import AccessPolicy
-from .app import MAX_URL_BYTES, TOO_LONG, App
+from .app import App
+from .monitoring import Monitor, shared_counts
 from .reloading import LiveModel, Publisher, keep_calling, private_folder
 
 _SWITCH_S = 0.0002  # how long a large job's thread may keep the GIL from a small request
-_FAREWELL_S = 10  # for the requests in progress at a stop
+_FAREWELL_S = 2  # for the requests in progress at a stop
 _SPAWN = multiprocessing.get_context("spawn")
+
+
+class _Setup(NamedTuple):
+    """What every worker gets."""
+
+    listener: socket.socket
+    folder: Path
+    access: AccessPolicy
+    counts: Any
+    access_log: Path | None
 
 
 def serve(
@@ -33,6 +43,7 @@ def serve(
     workers: int,
     allow_hosts: Iterable[str],
     allow_origins: Iterable[str],
+    access_log: Path | None,
     announce: Callable[[str], None],
 ) -> None:
     """Serve until interrupted. `announce` gets the URL once every worker is ready."""
@@ -45,10 +56,11 @@ def serve(
             frozenset(origin.lower().rstrip("/") for origin in allow_origins),
         )
         publisher = Publisher(model_path, folder)
-        server = _Server(LiveModel(folder), access)
-        with _more_workers(workers - 1, listener, folder, access), keep_calling(publisher.refresh):
+        setup = _Setup(listener, folder, access, shared_counts(workers), access_log)
+        worker = _Worker(setup, 0)
+        with _more_workers(workers - 1, setup), keep_calling(publisher.refresh):
             announce(f"http://{f'[{address}]' if ':' in address else address}:{port}/")
-            server.run([listener])
+            worker.run()
 
 
 def _exit_on_signals() -> None:
@@ -68,11 +80,13 @@ def _listen(host: str, port: int) -> socket.socket:
         raise InputError(f"Cannot listen on {host}, port {port}: {cause}. Check --host and --port.") from None
 
 
-class _Server(uvicorn.Server):
-    def __init__(self, live: LiveModel, access: AccessPolicy) -> None:
+class _Worker:
+    def __init__(self, setup: _Setup, number: int) -> None:
+        self._listener, monitor = setup.listener, Monitor(setup.counts, number, setup.access_log)
+        self._live = LiveModel(setup.folder)
         config = uvicorn.Config(
-            App(live, access),
-            http=_Protocol,
+            App(self._live, setup.access, monitor),
+            http="httptools",
             ws="none",
             lifespan="off",
             log_level="warning",
@@ -83,40 +97,30 @@ class _Server(uvicorn.Server):
             timeout_keep_alive=75,
             timeout_graceful_shutdown=_FAREWELL_S,
         )
-        super().__init__(config)
-        self._live = live
+        self._server = uvicorn.Server(config)
 
-    def run(self, sockets: list[socket.socket] | None = None) -> None:
+    def run(self) -> None:
         sys.setswitchinterval(_SWITCH_S)
         gc.collect()
         gc.freeze()  # or each full collection would walk all the libraries' objects while requests wait
         with keep_calling(self._live.refresh):
-            super().run(sockets)
-
-
-class _Protocol(HttpToolsProtocol):
-    """Lets the application refuse a URL that is too long for the parser, which would reply without a code."""
-
-    def on_url(self, url: bytes) -> None:
-        super().on_url(url)
-        if len(self.url) > MAX_URL_BYTES:
-            self.url = f"{TOO_LONG}?".encode().ljust(MAX_URL_BYTES, b"x")
+            self._server.run([self._listener])
 
 
 @contextlib.contextmanager
-def _more_workers(count: int, *arguments: Any) -> Iterator[None]:
+def _more_workers(count: int, setup: _Setup) -> Iterator[None]:
     """Processes that share the listener. One that dies is replaced."""
 
-    def start() -> tuple[Any, Any]:
+    def start(number: int) -> tuple[Any, Any]:
         ready = _SPAWN.Event()
-        process = _SPAWN.Process(target=_work, args=(*arguments, ready), daemon=True)
+        process = _SPAWN.Process(target=_work, args=(setup, number, ready), daemon=True)
         process.start()
         return process, ready
 
     def replace_dead() -> None:
-        workers[:] = [worker if worker[0].is_alive() else start() for worker in workers]
+        workers[:] = [each if each[0].is_alive() else start(number) for number, each in enumerate(workers, 1)]
 
-    workers = [start() for _ in range(count)]
+    workers = [start(number + 1) for number in range(count)]
     try:
         for process, ready in workers:
             while not ready.wait(0.2) and process.is_alive():
@@ -130,14 +134,14 @@ def _more_workers(count: int, *arguments: Any) -> Iterator[None]:
             process.join()
 
 
-def _work(listener: socket.socket, folder: Path, access: AccessPolicy, ready: Any) -> None:
+def _work(setup: _Setup, number: int, ready: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    server, parent = _Server(LiveModel(folder), access), multiprocessing.parent_process()
+    worker, parent = _Worker(setup, number), multiprocessing.parent_process()
 
     def stop_if_orphaned() -> None:
         if parent and not parent.is_alive():
-            server.should_exit = True
+            signal.raise_signal(signal.SIGTERM)
 
     ready.set()
     with keep_calling(stop_if_orphaned):
-        server.run([listener])
+        worker.run()

@@ -16,6 +16,7 @@ from xstatic.pkg import leaflet
 
 from ...data.errors import InputError
 from . import drawing
+from .monitoring import Monitor
 from .openapi import service_paths
 from .refusals import Refusal
 from .reloading import LiveModel
@@ -28,7 +29,7 @@ _DESCRIPTION = (
 )
 
 
-def build_site(live: LiveModel) -> FastAPI:
+def build_site(live: LiveModel, monitor: Monitor) -> FastAPI:
     # FastAPI's own docs page would load its scripts from the internet.
     site = FastAPI(
         title="roadclock", version=version("roadclock"), description=_DESCRIPTION, openapi_url=None
@@ -47,6 +48,13 @@ def build_site(live: LiveModel) -> FastAPI:
         return _of_model(
             served, {"code": "Ok", "status": "ok", "model": served.version, "outdated": live.is_outdated}
         )
+
+    @site.get("/metrics", summary="Requests and their durations, in Prometheus's text format.")
+    async def metrics() -> Response:
+        gauges = {
+            "model_outdated": ("1 while the model file is one that was refused.", float(live.is_outdated))
+        }
+        return Response(monitor.exposition(gauges), media_type="text/plain; version=0.0.4")
 
     @hidden.api_route("/", methods=["GET", "HEAD"])
     async def page() -> Response:

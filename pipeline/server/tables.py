@@ -1,18 +1,22 @@
 """The `table` service."""
 
 from collections.abc import Sequence
+from datetime import datetime
+from time import thread_time
 from typing import Any
 
 import numpy as np
 import orjson
 
-from ...data.geometry import haversine_m
+from ...data.geometry import Point, haversine_m
 from ..model import Model
+from .jobs import stop_if_abandoned
 from .queries import Query
 from .refusals import Refusal
 from .waypoints import place, waypoint
 
 MAX_CELLS = 1_000_000
+_FIRST_ROWS, _BLOCK_S = 16, 0.2
 
 
 def rows_and_columns(query: Query) -> tuple[Sequence[int], Sequence[int]]:
@@ -27,16 +31,8 @@ def table(model: Model, query: Query) -> dict[str, Any]:
             "TooBig", f"{len(rows):,} × {len(columns):,} is more than {MAX_CELLS:,} cells. Ask in blocks."
         )
     points, positions = place(model, query)
-    headings = query.headings(rows)
-    matrix = model.matrix(
-        [points[i] for i in rows],
-        [points[i] for i in columns],
-        depart=query.departure(model.clock),
-        headings=[headings[i] for i in rows],
-        features=options["features"],
-        jobs=1,
-    )
-    seconds, metres, reply = matrix.eta_s, matrix.distance_m, {}
+    depart, reply = model.clock.resolve(query.departure(model.clock)), {}
+    seconds, metres = _cells(model, query, depart, points)
 
     if options["fallback_speed"]:
         snapped = [(position.lat, position.lon) for position in positions]
@@ -52,7 +48,28 @@ def table(model: Model, query: Query) -> dict[str, Any]:
     if not options["skip_waypoints"]:
         reply["sources"] = [waypoint(model, positions[i], options) for i in rows]
         reply["destinations"] = [waypoint(model, positions[i], options) for i in columns]
-    return reply | {"depart": matrix.depart}
+    return reply | {"depart": depart}
+
+
+def _cells(model: Model, query: Query, depart: datetime, points: list[Point]) -> np.ndarray:
+    """Seconds and metres, a block of rows at a time. Blocks grow until each takes a moment."""
+    rows, columns = rows_and_columns(query)
+    headings, targets = query.headings(rows), [points[i] for i in columns]
+    cells, done, size = np.empty((2, len(rows), len(columns))), 0, _FIRST_ROWS
+    while block := rows[done : done + size]:
+        stop_if_abandoned()
+        start_s = thread_time()
+        matrix = model.matrix(
+            [points[i] for i in block],
+            targets,
+            depart=depart,
+            headings=[headings[i] for i in block],
+            features=query.options["features"],
+            jobs=1,
+        )
+        cells[:, done : done + size] = matrix.eta_s, matrix.distance_m
+        done, size = done + size, size * (2 if thread_time() - start_s < _BLOCK_S else 1)
+    return cells
 
 
 def _printed(cells: np.ndarray) -> list[orjson.Fragment]:

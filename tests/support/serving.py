@@ -13,6 +13,7 @@ import httpx
 
 from roadclock.pipeline.server.access import AccessPolicy
 from roadclock.pipeline.server.app import App
+from roadclock.pipeline.server.monitoring import Monitor, shared_counts
 from roadclock.pipeline.server.reloading import LiveModel, Publisher
 
 
@@ -24,7 +25,7 @@ class Local:
         model.save(self.path)
         self.private.mkdir()
         self.publisher, self.live = Publisher(self.path, self.private), LiveModel(self.private)
-        self.app = App(self.live, access or AccessPolicy())
+        self.app = App(self.live, access or AccessPolicy(), Monitor(shared_counts(1)))
 
     def client(self):
         return httpx.AsyncClient(transport=httpx.ASGITransport(self.app), base_url="http://localhost:5000")

@@ -40,11 +40,10 @@ def test_routingpy_works_unchanged(url, town, places):
         client.directions(places[:2])
 
 
-@pytest.mark.parametrize("count", [4000, 60_000])
-def test_a_url_of_any_length_is_too_big(url, places, count):
+def test_a_url_that_is_too_long_is_refused(url, places):
     connection = http.client.HTTPConnection(urlsplit(url).netloc)
-    connection.request("GET", f"/table/v1/car/{lon_first(places[:1] * count)}")
-    assert json.load(connection.getresponse())["code"] == "TooBig"
+    connection.request("GET", f"/table/v1/car/{lon_first(places[:1] * 4000)}")
+    assert connection.getresponse().status == 400
     connection.close()
 
 
@@ -54,7 +53,8 @@ def test_workers_reload_without_dropping_a_request_and_tidy_up(village_roads, tm
     model_of(village_roads, lambda edges, hour: 20).save(slower)
     temporary.mkdir()
     ends = lon_first([point(village_roads, end) for end in "AB"])
-    with running(path, "--workers", "2", temporary=temporary) as server:
+    log = tmp_path / "access.log"
+    with running(path, "--workers", "2", "--access-log", log, temporary=temporary) as server:
         client = httpx.Client(base_url=server.url, headers={"connection": "close"}, trust_env=False)
 
         def durations():
@@ -64,9 +64,13 @@ def test_workers_reload_without_dropping_a_request_and_tidy_up(village_roads, tm
         wait_until(lambda: durations() == {10} and client.get("/health").json()["outdated"])
         shutil.copyfile(slower, path)
         wait_until(lambda: durations() == {20})
+        metrics = client.get("/metrics").text
         server.process.send_signal(signal.SIGTERM)
         assert server.process.wait() == 0
     assert not list(temporary.iterdir())
+    routes = [entry for entry in map(json.loads, log.read_text().splitlines()) if entry["service"] == "route"]
+    assert len(routes) % 30 == 0 and "-8.6" not in log.read_text()
+    assert f'roadclock_requests_total{{service="route",status="200"}} {len(routes)}\n' in metrics
     with pytest.raises(httpx.ConnectError):
         client.get("/health")
 
