@@ -26,6 +26,7 @@ class _Account:
     rows_read: int = 0
     trips_kept: int = 0
     set_aside: Counter[str] = field(default_factory=Counter)
+    trips_set_aside: Counter[str] = field(default_factory=Counter)  # of those, as whole trips
 
 
 class Ledger:
@@ -65,6 +66,13 @@ class Ledger:
         for account, count in self._by_account(keys):
             account.trips_kept += change * count
 
+    def set_trips_aside(self, keys: np.ndarray, reason: str) -> None:
+        """For trips that were counted as kept."""
+        self.set_aside(keys, reason)
+        for account, count in self._by_account(keys):
+            account.trips_kept -= count
+            account.trips_set_aside[reason] += count
+
     def summary(self) -> dict[str, Any]:
         return {
             "sources": [{"name": a.name, **a.choices, **_totals([a])} for a in self.accounts],
@@ -95,4 +103,5 @@ def _totals(accounts: list[_Account]) -> dict[str, Any]:
         "rows_read": sum(account.rows_read for account in accounts),
         "trips_kept": sum(account.trips_kept for account in accounts),
         "set_aside": dict(set_aside.most_common()),
+        "trips_set_aside": dict(sum((account.trips_set_aside for account in accounts), Counter())),
     }

@@ -64,9 +64,7 @@ class TripReader:
 
     def set_aside(self, rows: np.ndarray, reason: str) -> None:
         """Record that a later step could not use these trips, given by their `row` keys."""
-        rows = np.asarray(rows, np.int64)
-        self._ledger.set_aside(rows, reason)
-        self._ledger.count_trips(rows, -1)
+        self._ledger.set_trips_aside(np.asarray(rows, np.int64), reason)
 
     def extras(self, rows: np.ndarray) -> dict[str, np.ndarray]:
         """The text of these trips' heading and features, by column, for the columns that were found."""

@@ -27,7 +27,7 @@ def evaluate(
     ] = None,
     against: Annotated[
         Path | None,
-        option("--against", "OLD_MODEL", f"Exit with {WORSE_EXIT_CODE} if MODEL is worse than this."),
+        option("--against", "OLD_MODEL", f"Exit with {WORSE_EXIT_CODE} unless MODEL proves no worse."),
     ] = None,
     since: Since = None,
     until: Until = None,

@@ -58,6 +58,7 @@ def evaluate(
         jobs: How many cores to use; -1 is all.
     """
     check_outputs([(report, REPORT), (out, TABLE), (rejects, TABLE)], [model, trips, baseline_trips, against])
+    given = {"model": model, "against": against}
     model, old = _as_model(model), None if against is None else _as_model(against)
     features = [each.name for one in (model, old) if one for each in one.engine.calibrations.covariates]
     read = partial(TripReader, trips, options=read_options, since=since, until=until, features=features)
@@ -65,7 +66,7 @@ def evaluate(
     if report:
         from .report.page import Report
 
-        page = Report(report, model)
+        page = Report(report, model, given)
     with TableWriter(out) if out else nullcontext() as writer:
         baselines = None
         if baseline_trips is not None:

@@ -123,3 +123,13 @@ def test_the_maps_show_jams_and_closures():
     assert str(maps.peak) == "2027-03-04 17:00:00"
     kph = maps.speed(maps.peak).collections[0].get_array()
     assert kph.count() == count - 2 and kph.max() == pytest.approx(10, abs=0.1)
+
+
+def test_it_names_both_models_and_counts_fixes_apart_from_trips(tmp_path):
+    for name, factor in (("new.roadclock", 2), ("old.roadclock", 1)):
+        slowed(factor).save(tmp_path / name)
+    log = pd.concat([trace("ABCD"), trace("ABCD")[:3], trace("ABA")])
+    evaluate(tmp_path / "new.roadclock", log, against=tmp_path / "old.roadclock", report=tmp_path / "r.html")
+    text = "".join(Page(tmp_path / "r.html").text.split())
+    assert "Thismodelnew.roadclock" in text and "Oldmodelold.roadclock" in text
+    assert "ReasonTripsGPSfixesduplicate–3endswithin250mofitsstart1–" in text
