@@ -1,4 +1,4 @@
-"""Every accuracy figure in docs/accuracy.md, printed as its tables.
+"""The tables of docs/accuracy.md, but for the nowcasts'.
 
     ROADCLOCK_DATA=/path/to/data python benchmarks/accuracy.py [SECTION ...]
 
@@ -7,80 +7,54 @@ All models are trained with the default settings, on trips that are earlier than
 
 import functools
 import json
-import os
-import sys
-from collections.abc import Iterable, Iterator
-from pathlib import Path
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 from matching import real_mismatch
+from real import (
+    CITIES,
+    DATA,
+    Row,
+    is_inside,
+    model,
+    print_sections,
+    queries,
+    roads,
+    scores,
+    some_trips,
+    trips,
+)
+from trust import coherence, rain, thin, underway
 
 from roadclock.models.eta.predict import quantile_s
 from roadclock.pipeline import Model, evaluate, train
 from roadclock.pipeline.engine.leg import INTERVAL
-from roadclock.pipeline.evaluation.scores import Scores
-from roadclock.pipeline.simulate.regret import regret
-from roadclock.pipeline.simulate.trips import simulate
-from roadclock.pipeline.simulate.world import World
+from roadclock.pipeline.simulate import World, regret, simulate
 
-DATA = Path(os.environ.get("ROADCLOCK_DATA", "data-folder"))
-CITIES = ("Manhattan", "Porto")
 CONFIDENCES = (0.5, 0.8, 0.95)
-
-Row = tuple[str, ...]
-
-
-def roads(city: str) -> Path:
-    return DATA / city.lower() / "roads.osm.pbf"
-
-
-def queries(city: str) -> Path:
-    return DATA / city.lower() / "queries.csv"
-
-
-@functools.cache
-def trips(city: str) -> pd.DataFrame:
-    if city == "Porto":
-        return pd.read_csv(DATA / "porto/train.csv.gz", dtype={"TRIP_ID": str})
-    return pd.read_parquet(DATA / "manhattan/train.parquet")
-
-
-def some_trips(city: str, share: float) -> pd.DataFrame:
-    return trips(city) if share == 1 else trips(city).sample(frac=share, random_state=0)
-
-
-@functools.cache
-def model(city: str, share: float = 1) -> Model:
-    return train(roads(city), some_trips(city, share))
 
 
 @functools.cache
 def predictions() -> dict[str, pd.DataFrame]:
     return {
-        "Manhattan": model("Manhattan").predict(pd.read_csv(queries("Manhattan"))),
-        "Manhattan, from a tenth": model("Manhattan", 0.1).predict(pd.read_csv(queries("Manhattan"))),
-        "Porto": model("Porto").predict(pd.read_csv(queries("Porto"))),
-        "Porto, path given": model("Porto").predict(pd.read_csv(DATA / "porto/paths.csv.gz")),
+        **{city: model(city).predict(queries(city)) for city in CITIES},
+        "Manhattan, from a tenth": model("Manhattan", 0.1).predict(queries("Manhattan")),
+        "Porto, path given": model("Porto").predict(queries("Porto", "paths.csv.gz")),
     }
 
 
 def errors() -> Iterator[Row]:
-    yield "Test trips", "Trips", "Answered", "MAE", "Target", "Median ETA / realised"
-    for (name, table), target_s in zip(predictions().items(), (151, 160, 179, 102), strict=True):
-        error_s, ratio = (table.eta_s - table.duration_s).abs(), table.eta_s / table.duration_s
-        answered = f"{len(table):,}", f"{(table.status == 'ok').mean():.2%}"
-        yield name, *answered, f"{error_s.mean():.1f} s", f"≤ {target_s} s", f"{ratio.median():.3f}"
+    yield "Test trips", "Trips", "Answered", "MAE", "Median ETA / realised"
+    for name, table in predictions().items():
+        yield name, f"{len(table):,}", f"{(table.status == 'ok').mean():.2%}", *scores(table)[:2]
 
 
 def intervals() -> Iterator[Row]:
     yield "Within the 80% interval", "All", "Shortest third", "Longest third", "Peak", "Night"
     for name, table in predictions().items():
         table = table[table.status == "ok"]
-        inside, depart = (
-            table.duration_s.between(table.eta_low_s, table.eta_high_s),
-            pd.to_datetime(table.depart).dt,
-        )
+        inside, depart = is_inside(table), pd.to_datetime(table.depart).dt
         third = pd.qcut(table.distance_m, 3, labels=False)
         peak = (depart.day_of_week < 5) & depart.hour.isin([7, 8, 9, 16, 17, 18])
         groups = third >= 0, third == 0, third == 2, peak, (depart.hour >= 22) | (depart.hour < 6)
@@ -90,7 +64,7 @@ def intervals() -> Iterator[Row]:
 def confidence() -> Iterator[Row]:
     yield "On time, at a confidence of", *map(str, CONFIDENCES)
     for city in CITIES:
-        table, quantiles = predictions()[city].dropna(), model(city).engine.planned.quantiles
+        table, quantiles = predictions()[city].dropna(), model(city).engine.calibrations.planned.quantiles
         spread = np.log(table.eta_high_s / table.eta_s) / np.log(quantile_s(quantiles, 1, 1, INTERVAL[1]))
         limits_s = (quantile_s(quantiles, table.eta_s, spread, each) for each in CONFIDENCES)
         yield city, *(f"{(table.duration_s <= limit_s).mean():.1%}" for limit_s in limits_s)
@@ -98,10 +72,10 @@ def confidence() -> Iterator[Row]:
 
 def lead() -> Iterator[Row]:
     yield "Case", "Trips", "Boosting", "roadclock", "Lead", "95% interval of the lead"
-    for city, share in (("Manhattan", 1), ("Manhattan", 0.1), ("Porto", 1)):
+    for city, share in (("Manhattan", 1), ("Manhattan", 0.1), ("Porto", 1), ("San Francisco", 1)):
         name = city if share == 1 else f"{city}, from a tenth"
         yield _against("boosting", name, model(city, share), some_trips(city, share), queries(city))
-    manhattan, porto = map(trips, CITIES)
+    manhattan, porto = map(trips, CITIES[:2])
     for city, early in (
         ("Manhattan", manhattan.pickup_datetime < "2016-01-01"),
         ("Porto", porto["TIMESTAMP"] < porto["TIMESTAMP"].quantile(0.75)),
@@ -118,7 +92,7 @@ def lead() -> Iterator[Row]:
 
 def few() -> Iterator[Row]:
     yield "From 200 trips", "Trips", "Scaled limits", "roadclock", "Lead", "95% interval of the lead"
-    for city in CITIES:
+    for city in CITIES[:2]:
         for seed in range(3):
             sample = trips(city).sample(200, random_state=seed)
             yield _against(
@@ -135,18 +109,16 @@ def routes() -> Iterator[Row]:
 
 
 def matching() -> Iterator[Row]:
-    yield "Matching", "Route mismatch", "Target"
-    yield "Drives with known routes", f"{real_mismatch(DATA):.2%}", "≤ 0.55%"
+    yield "Matching", "Route mismatch"
+    yield "Drives with known routes", f"{real_mismatch(DATA):.2%}"
 
 
 def _against(baseline: str, name: str, trained: Model, earlier: pd.DataFrame, later: object) -> Row:
-    scores = evaluate(trained, later, baseline_trips=earlier)
-    rival: Scores = scores.planned[baseline]
-    low, high = sorted(
-        -seconds / rival.mae_s for seconds in (rival.difference.low_s, rival.difference.high_s)
-    )
-    figures = f"{rival.mae_s:.1f} s", f"{scores.mae_s:.1f} s", f"{1 - scores.mae_s / rival.mae_s:.1%}"
-    return name, f"{scores.trips_scored:,}", *figures, f"{low:.1%} to {high:.1%}"
+    found = evaluate(trained, later, baseline_trips=earlier)
+    other = found.planned[baseline]
+    low, high = (-seconds / other.mae_s for seconds in (other.difference.high_s, other.difference.low_s))
+    figures = f"{other.mae_s:.1f} s", f"{found.mae_s:.1f} s", f"{1 - found.mae_s / other.mae_s:.1%}"
+    return name, f"{found.trips_scored:,}", *figures, f"{low:.1%} to {high:.1%}"
 
 
 def _thinned(porto: pd.DataFrame) -> pd.DataFrame:
@@ -162,20 +134,7 @@ def _thinned(porto: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["trip_id", "timestamp", "lat", "lon"])
 
 
-def print_table(rows: Iterable[Row]) -> None:
-    for number, row in enumerate(rows):
-        print(f"| {' | '.join(row)} |", flush=True)
-        if number == 0:
-            print("|---" * len(row) + "|")
-    print()
-
-
-SECTIONS = {each.__name__: each for each in (errors, intervals, confidence, lead, few, routes, matching)}
-
 if __name__ == "__main__":
-    if not set(sys.argv[1:]) <= set(SECTIONS):
-        sys.exit(f"The sections are: {', '.join(SECTIONS)}.")
-    if not roads("Porto").exists():
-        sys.exit("Set ROADCLOCK_DATA to the folder that holds manhattan/, porto/, matching/ and maps/.")
-    for section in sys.argv[1:] or SECTIONS:
-        print_table(SECTIONS[section]())
+    print_sections(
+        errors, intervals, confidence, underway, coherence, rain, thin, lead, few, routes, matching
+    )

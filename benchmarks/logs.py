@@ -3,48 +3,36 @@
 ROADCLOCK_DATA=/path/to/data python benchmarks/logs.py [logs] [stops] [clocks]
 """
 
-import os
 import sys
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import real
+from real import SCORES, Row, print_sections
 
-from roadclock.data import ReadOptions, TripsError, read_roads
-from roadclock.pipeline import Model, train
-
-DATA = Path(os.environ.get("ROADCLOCK_DATA", "data-folder"))
-
-Row = tuple[str, ...]
-HEADINGS = "MAE", "Median ETA / realised", "Within the 80% interval"
+from roadclock import Model, ReadOptions, TripsError, train
 
 
 def scores(model: Model, city: str) -> Row:
-    table = model.predict(pd.read_csv(DATA / city / "queries.csv"))
-    error_s, ratio = (table.eta_s - table.duration_s).abs(), table.eta_s / table.duration_s
-    inside = table.duration_s.between(table.eta_low_s, table.eta_high_s)
-    return f"{error_s.mean():.1f} s", f"{ratio.median():.3f}", f"{inside.mean():.1%}"
+    return real.scores(model.predict(real.queries(city)))
 
 
 def logs() -> Iterator[Row]:
-    roads, log = (
-        read_roads(DATA / "san-francisco/roads.osm.pbf"),
-        pd.read_csv(DATA / "san-francisco/logs.csv.gz"),
-    )
+    roads, log = real.roads("San Francisco"), real.trips("San Francisco")
     log = log.sort_values(["cab", "time"], kind="stable")
     unflagged, run = log.drop(columns="occupied"), log[["cab", "occupied"]].diff().ne(0).any(axis=1).cumsum()
-    yield "San Francisco, trained on", *HEADINGS
+    yield "San Francisco, trained on", *SCORES
     for name, trips in (
         ("Fares, cut out beforehand", unflagged.assign(trip_id=run)[log.occupied == 1]),
         ("The logs as they are", log),
         ("The logs without `occupied`", unflagged),
     ):
-        yield name, *scores(train(roads, trips), "san-francisco")
+        yield name, *scores(train(roads, trips), "San Francisco")
 
 
 def stops() -> Iterator[Row]:
-    roads, trips = read_roads(DATA / "porto/roads.osm.pbf"), pd.read_csv(DATA / "porto/train.csv.gz")
+    roads, trips = real.roads("Porto"), real.trips("Porto")
     chosen = np.random.default_rng(0).random(len(trips)) < 0.5
 
     def with_stop(polyline: str, minutes: int) -> str:
@@ -52,19 +40,16 @@ def stops() -> Iterator[Row]:
         points[len(points) // 2 : len(points) // 2] = [points[len(points) // 2]] * (4 * minutes)
         return f"[[{'],['.join(points)}]]"
 
-    yield "Porto, trained on", *HEADINGS
-    yield "The traces as they are", *scores(train(roads, trips), "porto")
+    yield "Porto, trained on", *SCORES
+    yield "The traces as they are", *scores(train(roads, trips), "Porto")
     for minutes in (4, 10):
         stopping = trips.POLYLINE.mask(chosen, trips.POLYLINE.apply(with_stop, args=(minutes,)))
         name = f"A {minutes}-minute stop put into half of them"
-        yield name, *scores(train(roads, trips.assign(POLYLINE=stopping)), "porto")
+        yield name, *scores(train(roads, trips.assign(POLYLINE=stopping)), "Porto")
 
 
 def clocks() -> Iterator[Row]:
-    roads, trips = (
-        read_roads(DATA / "manhattan/roads.osm.pbf"),
-        pd.read_parquet(DATA / "manhattan/train.parquet"),
-    )
+    roads, trips = real.roads("Manhattan"), real.trips("Manhattan")
     ends = ["pickup_datetime", "dropoff_datetime"]
     utc = {end: trips[end].dt.tz_localize(roads.zone, "NaT", "NaT").dt.tz_convert(None) for end in ends}
     minutes = (trips[ends[1]] - trips[ends[0]]) / pd.Timedelta("1min")
@@ -79,25 +64,15 @@ def clocks() -> Iterator[Row]:
     for step in (5, 10, 15):
         rounded = {end: trips[end].dt.round(f"{step}min") for end in ends}
         cases[f"Times rounded to {step} minutes"] = trips.assign(**rounded), None
-    yield "Manhattan, trained on", "Refused", *HEADINGS
+    yield "Manhattan, trained on", "Refused", *SCORES
     for name, (table, cure) in cases.items():
         try:
-            yield name, "no", *scores(train(roads, table), "manhattan")
+            yield name, "no", *scores(train(roads, table), "Manhattan")
         except TripsError as error:
             print(error, file=sys.stderr)
-            figures = scores(train(roads, table, read_options=cure), "manhattan") if cure else [""] * 3
+            figures = scores(train(roads, table, read_options=cure), "Manhattan") if cure else [""] * 3
             yield name, "yes", *figures
 
 
-def main() -> None:
-    for section in (logs, stops, clocks):
-        if section.__name__ in (sys.argv[1:] or [section.__name__]):
-            for number, row in enumerate(section()):
-                print(
-                    f"| {' | '.join(row)} |" + (f"\n{'|---' * len(row)}|" if not number else ""), flush=True
-                )
-            print()
-
-
 if __name__ == "__main__":
-    main()
+    print_sections(logs, stops, clocks)

@@ -3,7 +3,7 @@ from .engine.request import Stop
 from .engine.route import Route
 from .engine.steps import Step
 from .evaluation.evaluate import evaluate
-from .evaluation.result import Evaluation, Gate, ScoreTable
+from .evaluation.result import Evaluation, Gate, Replay, ScoreTable
 from .evaluation.scores import Difference, Scores
 from .export.osrm import export_osrm
 from .export.roads import export_roads
@@ -22,6 +22,7 @@ __all__ = [
     "Isochrone",
     "Matrix",
     "Model",
+    "Replay",
     "Route",
     "RouteLeg",
     "ScoreTable",

@@ -3,8 +3,6 @@
 import numpy as np
 import pyarrow as pa
 
-from .parse.numbers import parse_numbers
-
 HEADING = "heading"
 
 
@@ -31,8 +29,3 @@ class Extras:
             for name, text in self._cells[number].items():
                 found[name][rows] = text.take(positions).to_numpy(zero_copy_only=False)
         return found
-
-
-def parse_amounts(text: np.ndarray) -> np.ndarray:
-    """Numbers from such text, with NaN for the rest."""
-    return parse_numbers(pa.array(text, pa.string()))

@@ -20,7 +20,7 @@ class Evidence(NamedTuple):
     duration_s: np.ndarray
     expected_s: np.ndarray
     spread: np.ndarray  # of the log of their ratio
-    bias_sd: np.ndarray  # of an error that all those with any have in common
+    bias_sd: np.ndarray  # of an error that all legs have in common; 0 for whole trips
     end_s: np.ndarray  # UTC
     known_s: np.ndarray  # when the last of its trip was seen
     trip: np.ndarray  # a hash in [0, 1), which the drives of one trip share
@@ -41,6 +41,9 @@ class Evidence(NamedTuple):
         """The last MOST_DRIVES of those that had become known in a period."""
         known = np.flatnonzero((since_s < self.end_s) & (self.known_s <= now_s))
         return self.take(np.sort(known[np.argsort(-self.end_s[known], kind="stable")[:MOST_DRIVES]]))
+
+    def is_leg(self) -> np.ndarray:
+        return self.bias_sd > 0
 
     def is_first_of_trip(self) -> np.ndarray:
         return np.isin(np.arange(len(self.trip)), np.unique(self.trip, return_index=True)[1])

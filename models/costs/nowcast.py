@@ -37,7 +37,6 @@ _SLOPE_OF_TANH = 0.61  # on average, for standard normal errors
 _MEDIAN_ERROR = 0.67  # of the same
 _WILD = 5.0  # standard deviations
 _LEAST_FACTOR, _MOST_FACTOR = 0.4, 20.0
-_AT = 0
 
 
 def nowcast_overlay(
@@ -82,10 +81,9 @@ def _fit(
     process, count = _Process(network, drives, now_s, len(_USED) if by_place else 1), len(drives.trip)
     fitted, weights, probed, held_up_s = np.zeros((4, count))
     probe, delay_s = np.random.default_rng(0).choice([-1.0, 1.0], count), np.zeros(network.edge_count)
+    if by_place:
+        delay_s, held_up_s = find_incidents(network, drives, now_s)
     for number in range(_ROUNDS):
-        if by_place and number == _AT:
-            usual = np.median(drives.duration_s / drives.expected_s) if number == 0 else _factor(fitted)
-            delay_s, held_up_s = find_incidents(network, drives, usual * drives.expected_s, now_s)
         factor = _factor(fitted) + held_up_s / drives.expected_s
         error = np.log(drives.duration_s / drives.expected_s / factor) / drives.spread
         typical = np.median(np.r_[abs(error[drives.is_first_of_trip()]), [_MEDIAN_ERROR] * 6])

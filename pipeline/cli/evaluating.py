@@ -29,6 +29,8 @@ def evaluate(
         Path | None,
         option("--against", "OLD_MODEL", f"Exit with {WORSE_EXIT_CODE} unless MODEL proves no worse."),
     ] = None,
+    live: Annotated[bool, option("--live", None, "Also replay the trips in order, with nowcasts.")] = False,
+    feed_share: Annotated[float, option("--feed-share", "SHARE", "Of the trips, which nowcasts see.")] = 1.0,
     since: Since = None,
     until: Until = None,
     report: Annotated[
@@ -59,6 +61,8 @@ def evaluate(
         trips,
         baseline_trips=baseline_trips or None,
         against=against,
+        live=live,
+        feed_share=feed_share,
         since=since,
         until=until,
         report=report,
@@ -81,7 +85,7 @@ def evaluate(
 
 
 def say_evaluation(evaluation: Evaluation) -> None:
-    from ..evaluation.formatting import period_text
+    from ..evaluation.formatting import HEADINGS, period_text, replay_finding, replay_rows
 
     say(f"Planned routes: {evaluation.trips_scored:,} trips, {period_text(evaluation.period)}")
     _say_scores(evaluation.planned)
@@ -92,6 +96,11 @@ def say_evaluation(evaluation: Evaluation) -> None:
         say(f"Driven paths: {evaluation.driven['model'].trips:,} traces that match from end to end")
         _say_scores(evaluation.driven)
         say(f"  Overlap: the planned route covers {evaluation.overlap:.1%} of a driven path, on average.")
+    if live := evaluation.live:
+        say()
+        say(f"Replay: {live.updates:,} nowcasts, from {100 * live.feed_share:g}% of the trips that had ended")
+        say_table([HEADINGS, *replay_rows(live)], "<>>>>>>")
+        say(f"  {replay_finding(live)}")
     if evaluation.gate:
         say()
         say(evaluation.gate.reason)

@@ -2,7 +2,9 @@
 
 import logging
 import os
+from collections.abc import Iterator
 from contextlib import nullcontext
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -15,6 +17,7 @@ from ...data.tables.write import TableWriter
 from ...data.trips.losses import commonest
 from ...data.trips.options import ReadOptions
 from ...data.trips.reader import TripReader
+from ..live.replay import check_feed_share, replay
 from ..model import Model, load
 from ..training.journeys import journeys
 from .baselines import fit_baselines
@@ -33,6 +36,8 @@ def evaluate(
     *,
     baseline_trips: Sources | None = None,
     against: Model | StrPath | None = None,
+    live: bool = False,
+    feed_share: float = 1.0,
     since: Moment = None,
     until: Moment = None,
     report: StrPath | None = None,
@@ -48,6 +53,8 @@ def evaluate(
         trips: Later trips, in any form that `train` takes.
         baseline_trips: Trips on which to fit direct ETA models to compare with; usually the model's own.
         against: An older model, on which `Evaluation.gate` gives a verdict.
+        live: Also replay the trips in order, with nowcasts from those that had ended: `Evaluation.live`.
+        feed_share: The share of the trips that those nowcasts are shown.
         since: Score only the trips that leave at this time or later. The baselines then learn from earlier
             ones.
         until: Score only those that leave before this time.
@@ -57,6 +64,8 @@ def evaluate(
         rejects: A table to write, of the rows that were left out.
         jobs: How many cores to use; -1 is all.
     """
+    check_feed_share(feed_share, live=live)
+    trips = list(trips) if isinstance(trips, Iterator) else trips
     check_outputs([(report, REPORT), (out, TABLE), (rejects, TABLE)], [model, trips, baseline_trips, against])
     given = {"model": model, "against": against}
     model, old = _as_model(model), None if against is None else _as_model(against)
@@ -67,6 +76,7 @@ def evaluate(
         from .report.page import Report
 
         page = Report(report, model, given)
+    replayed = replay(model.engine, read(model.network), feed_share, jobs) if live else None
     with TableWriter(out) if out else nullcontext() as writer:
         baselines = None
         if baseline_trips is not None:
@@ -92,6 +102,7 @@ def evaluate(
     evaluation = metrics.evaluation(
         reader.summary, judge(metrics.planned(), answered_by_old) if old else None
     )
+    evaluation = replace(evaluation, live=replayed)
     if page:
         page.write(evaluation)
     for warning in evaluation.warnings:

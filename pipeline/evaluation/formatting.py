@@ -1,6 +1,6 @@
 """An evaluation's figures as text, the same in the terminal and in the report."""
 
-from .result import LABELS, ScoreTable
+from .result import LABELS, REPLAY_LABELS, Replay, ScoreTable
 from .scores import CONFIDENCE, Difference, Scores
 
 HEADINGS = (
@@ -21,6 +21,18 @@ def score_rows(table: ScoreTable) -> list[tuple[str, ...]]:
         (LABELS[method] + (f" ({scores.trips:,} trips)" if scores.trips < trips else ""), *_figures(scores))
         for method, scores in table.scores.items()
     ]
+
+
+def replay_rows(replay: Replay) -> list[tuple[str, ...]]:
+    return [(REPLAY_LABELS[method], *_figures(scores)) for method, scores in replay.scores.items()]
+
+
+def replay_finding(replay: Replay) -> str:
+    change = "cut" if replay.mae_cut >= 0 else "raise"
+    return (
+        f"Nowcasts {change} the MAE by {abs(replay.mae_cut):.1%}, and their 80% interval covers "
+        f"{replay.coverage:.1%} of the trips."
+    )
 
 
 def _figures(scores: Scores) -> tuple[str, ...]:

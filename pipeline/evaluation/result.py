@@ -13,6 +13,7 @@ LABELS = {
     "scaled": "Scaled limits",
     "speed_limits": "Speed limits",
 }
+REPLAY_LABELS = {"nowcast": "Nowcast", "one_factor": "One factor for the map", "usual": "Usual week"}
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,17 @@ class ScoreTable:
         return self.scores[method]
 
 
+@dataclass(frozen=True)
+class Replay:
+    """Nowcasts beside one factor for the whole map, and beside the usual week, on the same trips."""
+
+    scores: dict[str, Scores]  # by the keys of REPLAY_LABELS
+    mae_cut: float  # the share of the usual week's MAE that the nowcasts remove
+    coverage: float  # of the nowcasts' 80% intervals
+    feed_share: float  # of the trips, which the nowcasts were shown
+    updates: int
+
+
 @dataclass(frozen=True, repr=False)
 class Evaluation:
     """Predicted against realised. The plain figures, such as `mae_s`, are the model's on planned routes.
@@ -70,6 +82,7 @@ class Evaluation:
     training: dict[str, Training]  # of "model", "against" and "baselines", as far as they learned from trips
     gate: Gate | None
     reading: dict[str, Any]  # how each file was read
+    live: Replay | None = None
 
     def __repr__(self) -> str:
         return (

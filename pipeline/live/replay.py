@@ -2,12 +2,11 @@
 
 import numbers
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from ...data.errors import InputError, LimitError
+from ...data.errors import InputError, LimitError, TripsError
 from ...data.progress import track
 from ...data.threads import map_threads, thread_count
 from ...data.trips.chunks import join, select
@@ -19,37 +18,31 @@ from ...models.rows import join_rows
 from ..engine.batches import time_planned
 from ..engine.engine import Engine
 from ..evaluation.predictions import Predictions, in_batches
+from ..evaluation.result import REPLAY_LABELS, Replay
 from ..evaluation.sample import trip_hashes
-from ..evaluation.scores import Scores, Tally
+from ..evaluation.scores import Tally
 from ..training.journeys import journeys
 from .drives import evidence_of
 from .recent import as_the_fleet_drives
 
-METHODS = {"nowcast": "Nowcast", "one_factor": "One factor", "usual": "Usual week"}
 MAX_TRIPS = 1_000_000
 
 # A nowcast is made every five minutes, or up to half an hour apart while few trips leave.
 _EVERY_S, _STALEST_S, _TRIPS_AN_UPDATE = 300.0, 1800.0, 50
-_FORECAST = np.dtype([(name, "f8") for name in (*METHODS, "low_s", "high_s", "duration_s", "trip_hash")])
+_FORECAST = np.dtype(
+    [(name, "f8") for name in (*REPLAY_LABELS, "low_s", "high_s", "duration_s", "trip_hash")]
+)
 
 
-@dataclass(frozen=True)
-class Replay:
-    """Nowcasts beside one factor for the whole map, and beside the usual week, on the same trips."""
-
-    scores: dict[str, Scores]  # by the keys of METHODS
-    mae_cut: float  # the share of the usual week's MAE that the nowcasts remove
-    coverage: float  # of the nowcasts' 80% intervals
-    feed_share: float  # of the trips, which the nowcasts were shown
-    updates: int
-
-
-def check_feed_share(share: float) -> None:
+def check_feed_share(share: float, *, live: bool) -> None:
     if not (isinstance(share, numbers.Real) and 0 < float(share) <= 1):
         raise InputError(f"The feed's share is {share!r}. Give a number above 0 and up to 1, such as 0.1.")
+    if share != 1 and not live:
+        raise InputError("Only a replay has a feed. Pass `live=True` too.")
 
 
-def replay(engine: Engine, reader: TripReader, feed_share: float, jobs: int) -> Replay:
+def replay(engine: Engine, reader: TripReader, feed_share: float, jobs: int) -> Replay | None:
+    """None if no trip can be scored."""
     trips, feed = _read(engine, reader, feed_share, jobs)
     updates, forecasts, step = list(_updates(trips.depart_s)), [], 2 * thread_count(jobs)
 
@@ -61,7 +54,7 @@ def replay(engine: Engine, reader: TripReader, feed_share: float, jobs: int) -> 
     starts = range(0, len(updates), step)
     for start in track(starts, "Replaying", len(starts)):
         forecasts += map_threads(forecast, updates[start : start + step], jobs)
-    return _score(np.concatenate(forecasts), feed_share, len(updates))
+    return _score(np.concatenate(forecasts), feed_share, len(updates)) if any(map(len, forecasts)) else None
 
 
 def _read(engine: Engine, reader: TripReader, feed_share: float, jobs: int) -> tuple[Records, Evidence]:
@@ -73,6 +66,8 @@ def _read(engine: Engine, reader: TripReader, feed_share: float, jobs: int) -> t
             raise LimitError(
                 f"A replay takes at most {MAX_TRIPS:,} trips. Choose a period with `since=` or `until=`."
             )
+    if not chunks:
+        raise TripsError("No trip goes from one place on the map to another, so none can be replayed.")
     driven = as_the_fleet_drives(engine)
 
     def fed(trips: Any) -> Evidence:
@@ -119,7 +114,7 @@ def _forecast(engine: Engine, found: Predictions, drives: Evidence, now_s: float
 
 def _score(forecasts: np.ndarray, feed_share: float, updates: int) -> Replay:
     scores, duration_s = {}, forecasts["duration_s"]
-    for method in METHODS:
+    for method in REPLAY_LABELS:
         tally = Tally()
         tally.add(forecasts[method], forecasts["nowcast"], duration_s, forecasts["trip_hash"])
         scores[method] = tally.scores(is_baseline=method != "nowcast")

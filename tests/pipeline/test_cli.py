@@ -102,6 +102,33 @@ def test_departures_matrix_and_isochrone(folder):
     assert bands[0]["properties"]["area_km2"] > bands[1]["properties"]["area_km2"] > 0
 
 
+def test_traffic_options_stack(folder):
+    def drive_s(options=""):
+        return json.loads(run(f"route model {ENDS} --depart '2027-03-02 09:00' --json {options}"))["drive_s"]
+
+    usual_s = drive_s()
+    assert drive_s("--slow 2,start=2027-03-02T08:00,until=10:00") == pytest.approx(2 * usual_s, rel=0.03)
+    assert drive_s("--slow '2,start=2027-03-02 10:00'") == usual_s
+    everywhere = "area=41.17,-8.63;41.17,-8.60;41.14,-8.60;41.14,-8.63"
+    assert drive_s(f"--slow '3,{everywhere}' --slow 0.5") == pytest.approx(1.5 * usual_s, rel=0.03)
+    assert drive_s(f"--slow 'closed,{everywhere},until=2027-03-02 09:30'") > 1800
+
+    run("export model --osrm feed --depart '2027-03-02 09:00' --slow 2")
+    assert 1.7 < drive_s("--speeds feed/speeds.csv") / usual_s <= 2
+
+    ways = ",".join(f"way={way}" for way in set(load("model").network.edges.way_id))
+    run(
+        "simulate --map map.osm --trips 200 --start '2027-03-02 06:00' --days 0.2 --incident "
+        f"0.5,{ways} --out jam.csv"
+    )
+    assert drive_s("--recent jam.csv") > 1.3 * usual_s
+    assert drive_s("--recent jam.csv --now '2027-03-02 05:00'") == usual_s
+    assert "Nowcasts cut the MAE by" in run("evaluate model jam.csv --live --feed-share 0.5")
+
+    pd.read_csv("jam.csv").assign(depart="03/02/2027 08:00").to_csv("odd.csv", index=False)
+    assert "--recent-as date-order=dmy" in roadclock(*shlex.split(f"route model {ENDS} --recent odd.csv")).err
+
+
 def test_match_writes_segments():
     assert "segments" in run("match traces.parquet --map map.osm --out driven.csv")
     assert list(pd.read_csv("driven.csv")) == [
@@ -118,6 +145,11 @@ def test_match_writes_segments():
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
+        (f"route model {ENDS} --slow fast", "Write a number"),
+        (f"route model {ENDS} --slow closed", "which roads"),
+        (f"route model {ENDS} --slow 2,road=1", "no part 'road'"),
+        (f"route model {ENDS} --now 08:00", "--recent"),
+        ("evaluate model records.csv --feed-share 0.1", "Pass --live"),
         ("route model --from -8.62,41.16 --to 41.16,-8.62", "Swapping lat and lon"),
         ("route model --from here --to 41.16,-8.62", "LAT,LON"),
         (f"route model {ENDS} --depart someday", "Cannot read the time"),
