@@ -11,7 +11,7 @@ ROLES = (
     "origin_lat", "origin_lon", "dest_lat", "dest_lon", "origin", "dest", "depart", "arrive", "duration",
     "lat", "lon", "point", "time", "date", "arrive_date", "polyline", "path",
     "trip_id", "vehicle_id", "valid", "missing_data", "heading", "occupied",
-    "timezone", "north_south", "east_west",
+    "timezone", "north_south", "east_west", "earliest", "latest", "service",
 )  # fmt: skip
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 DURATION_UNITS_S = {"ms": 0.001, "s": 1.0, "min": 60.0, "h": 3600.0}

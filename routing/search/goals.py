@@ -60,7 +60,7 @@ def set_targets(goals: Goals, edges: Edges, positions: np.ndarray) -> None:
             _add_entry(goals, 2 * target, junction, NO_EDGE, 0.0)
             continue
         _add_entry(goals, 2 * target, edges.tail[edge], edge, fraction)
-        if edges.twin[edge] != NO_EDGE:
+        if edges.twin[edge] != NO_EDGE and not positions[target]["moving"]:
             _add_entry(goals, 2 * target + 1, edges.head[edge], edges.twin[edge], 1.0 - fraction)
 
 

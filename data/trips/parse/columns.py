@@ -37,6 +37,8 @@ _UNIT = f"(?:in)?(?:{'|'.join(_UNITS.values())})"
 _ELAPSED = (
     "(?:(?:trip|ride|travel|total|drive|driving)?duration|(?:trip|ride|travel|drive|driving|elapsed)time)"
 )
+_WINDOW = "(?:tw|(?:time|delivery)?(?:window|slot))"
+_SERVICE = "(?:(?:service|dwell)(?:time|duration)?|stopduration)"
 
 
 def _coordinate(sides: str, axis: str, letter: str, digit: int) -> list[str]:
@@ -108,6 +110,15 @@ _PATTERNS = {
     "north_south": [f"ns|nors|northsouth|{_LAT}{_HEMISPHERE}"],
     "east_west": [f"ew|eorw|eastwest|{_LON}{_HEMISPHERE}"],
     "missing_data": ["missingdata"],
+    "earliest": _utc_first([
+        "earliest(?:arrival|time)?|notbefore", f"{_WINDOW}(?:start|from|opens?|early)",
+        "opens|(?:open|opening|ready)time",
+    ]),
+    "latest": _utc_first([
+        "latest(?:arrival|time)?|notafter|deadline", f"{_WINDOW}(?:end|to|until|closes?|late)",
+        "closes|(?:close|closing|due)time|due(?:by)?",
+    ]),
+    "service": [f"{_SERVICE}{_UNIT}", _SERVICE],
 }  # fmt: skip
 _ZONE_ID = re.compile(
     f"(?:{_FROM})(?:location|zone|taz|station|area)id|(?:{_FROM})(?:zone|communityarea|censustract)"
@@ -155,7 +166,7 @@ def zone_id_column(table: Table) -> str | None:
 
 def unit_in_name(name: str) -> str | None:
     """The unit that a duration's name states, such as "min" for Trip Duration (minutes)."""
-    stem = "(?:.*(?:duration|time|trip|elapsed))?(?:in)?"
+    stem = "(?:.*(?:duration|time|trip|elapsed|service|dwell))?(?:in)?"
     return next((u for u, words in _UNITS.items() if re.fullmatch(f"{stem}(?:{words})", _squash(name))), None)
 
 

@@ -39,16 +39,16 @@ def trips_layout(table: Table, roles: Roles, sample: Batch, options: ReadOptions
     if "arrive" not in roles and "duration" not in roles:  # a log may repeat its trip's ends in each row
         places.sort(key=lambda place: _PLACES[place] in (RECORDS, PATHS))
     kind = _PLACES[places[0]]
-    columns = _pick(table, roles, places[0]) | _start_columns(table, roles, sample, options, kind)
+    columns = pick(table, roles, places[0]) | _start_columns(table, roles, sample, options, kind)
     if kind == FIXES:
-        columns |= _pick(table, roles, ("trip_id", "vehicle_id", *_FLAGS))
+        columns |= pick(table, roles, ("trip_id", "vehicle_id", *_FLAGS))
         if "id" in roles and not {"trip_id", "vehicle_id"} & {*columns, *options.columns}:
             ids = sample.cells[roles["id"][0]]
             if pc.count_distinct(ids).as_py() < len(ids) * 0.75:  # otherwise it numbers the rows
                 columns["vehicle_id"] = roles["id"][0]
         return Layout(kind, columns)
     columns |= {"trip_id": roles["id"][0]} if "id" in roles and "trip_id" not in options.columns else {}
-    columns |= _pick(table, roles, ("trip_id", "missing_data", "occupied", "duration", *_HEADED[kind]))
+    columns |= pick(table, roles, ("trip_id", "missing_data", "occupied", "duration", *_HEADED[kind]))
     columns |= _time_columns(table, roles, sample, "arrive", "arrive_date", columns.get("date"))
     if kind != POLYLINES and "arrive" not in columns and "duration" not in columns:
         raise TripsError(
@@ -73,7 +73,7 @@ def queries_layout(table: Table, roles: Roles, sample: Batch, options: ReadOptio
     kind = _PLACES[places[0]]
     return Layout(
         kind,
-        _pick(table, roles, (*places[0], *_HEADED[kind]))
+        pick(table, roles, (*places[0], *_HEADED[kind]))
         | _start_columns(table, roles, sample, options, kind),
     )
 
@@ -153,7 +153,7 @@ def _start_columns(
             f"{table.name} has no times under any usual name. {list_columns(table)}\n"
             f"Name the column with ReadOptions(columns={{'{preferred[0]}': NAME}})."
         )
-    zone = {} if options.timezone else _pick(table, roles, ("timezone",))
+    zone = {} if options.timezone else pick(table, roles, ("timezone",))
     if matches(_glance(sample, day := roles[found[0]][0]), DAY_ONLY).all():
         clocks = (at for role in ("depart", "time", "clock") for at in roles.get(role, ()))
         if clock := [at for at in clocks if matches(_glance(sample, at), CLOCK_ONLY).any()]:
@@ -169,12 +169,12 @@ def _time_columns(
     if role not in roles:  # a column that is named for the date may hold the time as well
         timed = date_role in roles and matches(_glance(sample, roles[date_role][0]), ":").any()
         return {role: roles[date_role][0]} if timed else {}
-    columns = _pick(table, roles, (role,))
+    columns = pick(table, roles, (role,))
     clock_only = matches(_glance(sample, columns[role]), CLOCK_ONLY)
     if not clock_only.any():
         return columns
     if date_role in roles and date_role != role:
-        return columns | _pick(table, roles, (date_role,))
+        return columns | pick(table, roles, (date_role,))
     if other_date is None and clock_only.mean() > 0.5:
         raise TripsError(
             f"{table.name}: {table.columns[columns[role]]!r} has times of day with no date.\n"
@@ -183,7 +183,7 @@ def _time_columns(
     return columns
 
 
-def _pick(table: Table, roles: Roles, wanted: tuple[str, ...]) -> dict[str, int]:
+def pick(table: Table, roles: Roles, wanted: tuple[str, ...]) -> dict[str, int]:
     """The column for each wanted role that has one. Two equal claims to a place or time are an error."""
     for role in wanted:
         if len(roles.get(role, ())) > 1 and role not in ("trip_id", "vehicle_id", "timezone", *_FLAGS):
