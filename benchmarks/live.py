@@ -3,14 +3,14 @@
 ROADCLOCK_DATA=/path/to/data python benchmarks/live.py [replays] [speed]
 """
 
-from collections.abc import Iterator
+import timeit
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import pandas as pd
-from cities import seconds_each, seconds_of
 from real import Row, folder, model, print_sections, roads, trips
 
-from roadclock import evaluate, train
+from roadclock import Model, evaluate, train
 
 ONE_DAY = folder("Manhattan") / "one-day.csv.gz"
 LAST_WEEK = "2008-05-28"  # of San Francisco's logs
@@ -48,19 +48,21 @@ def speed() -> Iterator[Row]:
         model("Manhattan"),
     )
     live = usual.nowcast(recent, now=now, jobs=1)
-    update_s = min(seconds_of(lambda: usual.nowcast(recent, now=now, jobs=1)) for _ in range(3))
+    update_s = best_s(lambda: usual.nowcast(recent, now=now, jobs=1))
     asked = pd.read_csv(folder("Manhattan") / "queries.csv")[:2000]
     departs = (now + pd.to_timedelta(np.linspace(0, 900, len(asked)), "s")).round("s").to_pydatetime()
     ends = [zip(asked[f"{end}_lat"], asked[f"{end}_lon"], strict=True) for end in ("origin", "dest")]
     routes = list(zip(*ends, departs, strict=True))
 
-    def route_us(asked: object) -> str:
-        passes = (
-            seconds_each(lambda a, b, when: asked.route(a, b, depart=when), routes).mean() for _ in range(3)
-        )
-        return f"{1e6 * min(passes):.0f} µs"
+    def route_us(asked: Model) -> str:
+        total_s = best_s(lambda: [asked.route(origin, dest, depart=when) for origin, dest, when in routes])
+        return f"{1e6 * total_s / len(routes):.0f} µs"
 
     yield "One core", f"{update_s:.1f} s", route_us(usual), route_us(live)
+
+
+def best_s(work: Callable[[], object]) -> float:
+    return min(timeit.repeat(work, number=1, repeat=3))
 
 
 if __name__ == "__main__":
