@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from .geometry import Plane, bearing_deg, plane_at
+from .vehicle import CAR, Vehicle
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,6 +27,7 @@ ENDS_ONLY = 4  # private or destination-only: serves a trip's ends, not through 
 POSTED_LIMIT = 8  # the speed comes from a maxspeed tag, not from the road's class
 BRIDGE = 16
 TUNNEL = 32
+NO_STOPPING = 64  # a motorway, a tunnel or a ferry, on which no address lies
 
 _INSTANT_S = 0.001  # stands in for a cost of zero, so that every speed is finite
 
@@ -76,6 +78,26 @@ class Bans(NamedTuple):
     edges: np.ndarray  # int32
 
 
+class TimedRules(NamedTuple):
+    """Closures at certain times: of `edge[r]`, or of the turn onto it from `after[r]` if that is an edge.
+
+    Schedule `s` is open at first, and closes and opens in turn at `change_min[first[s]:first[s + 1]]`.
+    """
+
+    edge: np.ndarray  # int32, by rule, as are the next three
+    after: np.ndarray  # int32
+    through_only: np.ndarray  # bool: it spares the trips that start or end there
+    schedule: np.ndarray  # int32
+    weekly: np.ndarray  # bool, by schedule: its minutes are of the week, and not since 1970 in UTC
+    first: np.ndarray  # int32
+    change_min: np.ndarray  # int32
+
+
+def no_timed_rules() -> TimedRules:
+    none, no_flags = np.zeros(0, np.int32), np.zeros(0, bool)
+    return TimedRules(none, none, no_flags, none, no_flags, np.zeros(1, np.int32), none)
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class RoadNetwork:
     """The drivable roads of one map."""
@@ -87,6 +109,9 @@ class RoadNetwork:
     names: list[str]  # street names; the first is ""
     zone: str  # IANA time zone
     has_osm_nodes: bool  # every shape point has its OSM id, which a simplified graph has lost
+    timed: TimedRules = field(default_factory=no_timed_rules)
+    vehicle: Vehicle = CAR  # for which the map was read
+    unread: dict[str, int] = field(default_factory=dict)  # objects by the kind of tag that was not understood
 
     def __repr__(self) -> str:
         return f"RoadNetwork({self.junction_count:,} junctions, {self.edge_count:,} edges, {self.zone})"

@@ -8,9 +8,11 @@ from numpy.typing import ArrayLike
 from .compiled import inlined, lean_kernel
 from .errors import InputError, OffMap
 from .geometry import DEGREE_M, Plane, bearing_deg, haversine_m, nearest_on_segment, plane_at
-from .network import NO_EDGE, Edges, RoadNetwork, Shapes
+from .network import NO_EDGE, NO_STOPPING, Edges, RoadNetwork, Shapes
 
 MAX_OFFSET_M = 500.0  # a point farther than this from every road is off the map
+FAR_OFFSET_M = 100.0  # a point that was moved farther than this deserves a remark
+NO_STOPPING_M = 100.0  # from an address, a motorway, a tunnel or a ferry counts as this much farther away
 _ASKEW_M = 40.0  # a road at right angles to a vehicle's heading counts as this much farther away
 _AGAINST_M = 150.0  # and one that does not run its way at all, this much
 _CELL_M = 80.0
@@ -96,10 +98,12 @@ def nearest(
     lon: float,
     heading: float,
     max_m: float,
+    no_stopping_m: float = NO_STOPPING_M,
 ) -> Position:
     """The nearest position on a usable edge, searching rings of cells outwards.
 
-    With a compass heading, which is otherwise NaN, roads that run that way count as nearer.
+    With a compass heading, which is otherwise NaN, roads that run that way count as nearer. Without
+    one, roads on which nobody may stop count as `no_stopping_m` farther.
     """
     nowhere = Position(NO_EDGE, np.nan, np.nan, np.nan, np.inf, False)
     if not (abs(lat) <= 90.0 and abs(lon) <= 180.0):
@@ -134,6 +138,8 @@ def nearest(
                             reverse = reverse or (against_it and cosine < 0)
                             misfit = _misfit_m(-cosine if reverse else cosine) / DEGREE_M
                             score = (np.sqrt(squared) + misfit) ** 2
+                        elif edges.flags[edge] & NO_STOPPING:
+                            score = (np.sqrt(squared) + no_stopping_m / DEGREE_M) ** 2
                         if score < best:
                             best, best_entry, best_along = score, entry, along
                             best_squared, backward = squared, reverse
@@ -176,9 +182,10 @@ def snap_into(
     lon: np.ndarray,
     heading: np.ndarray,
     max_m: float,
+    no_stopping_m: float,
 ) -> None:
     for i in range(len(out)):
-        store(out[i], nearest(grid, edges, shapes, usable, lat[i], lon[i], heading[i], max_m))
+        store(out[i], nearest(grid, edges, shapes, usable, lat[i], lon[i], heading[i], max_m, no_stopping_m))
 
 
 @inlined
@@ -198,12 +205,17 @@ def snap(
     usable: np.ndarray | None = None,
     max_m: float = MAX_OFFSET_M,
 ) -> np.ndarray:
-    """An array of POSITION for many points, on any edge or on the `usable` ones."""
+    """An array of POSITION for many points, on the nearest edge; or as trips' ends, on `usable` ones."""
+    limits_m = float(max_m), 0.0 if usable is None else NO_STOPPING_M
     usable = np.ones(network.edge_count, bool) if usable is None else usable
     lat, lon = np.array(lat, np.float64), np.array(lon, np.float64)
     positions, heading = np.zeros(len(lat), POSITION), np.full(len(lat), heading, np.float64)
-    snap_into(positions, grid, network.edges, network.shapes, usable, lat, lon, heading, float(max_m))
+    snap_into(positions, grid, network.edges, network.shapes, usable, lat, lon, heading, *limits_m)
     return positions
+
+
+def far_remark(role: str, offset_m: float) -> str:
+    return f"{role.capitalize()} was moved {offset_m:.0f} m, to the nearest road that can be used."
 
 
 def off_map_error(

@@ -13,6 +13,7 @@ from ..data.snap import Grid, build_grid, snap
 from .search.hierarchy import Hierarchy, build_hierarchy
 from .search.loop import SearchGraph
 from .turns import Corners, Turns, build_corners, build_turns, reverse_turns
+from .zones import timed_zones
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +43,10 @@ class RoadGraph:
     @cached_property
     def reversed_turns(self) -> Turns:
         return reverse_turns(self.network, self.turns)
+
+    @cached_property
+    def zones(self) -> np.ndarray:
+        return timed_zones(self.network, self.turns)
 
     def snap(self, lat: np.ndarray, lon: np.ndarray, *, heading: ArrayLike = np.nan) -> np.ndarray:
         """The nearest positions that are not on an island, as an array of POSITION."""

@@ -1,11 +1,11 @@
 """All the road within a time of one position, driving from it or towards it."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..data.clock import Instant
-from .costs.travel import edge_s
+from .costs.travel import edge_back_s, edge_s, later, turn_back_s, turn_s
 from .router import Router
 from .search.goals import NONE, junction_at, new_goals
 from .search.loop import SEEDED, depart_from, search
@@ -51,12 +51,17 @@ def reach(
     near_s = np.where(enter_s < horizon_s, enter_s, np.inf)
     far_s = exit_s.copy()
     # A seed's label covers only part of its edge. The rest is reached, if at all, by coming round.
-    for state in seeds["state"]:
+    for state in seeds["state"].tolist():
         arcs = np.flatnonzero(turns.next_state == state)
         before = np.searchsorted(turns.first, arcs, side="right") - 1
-        again_s = (exit_s[before] + costs.usual.turn_s[turns.turn_class[arcs]])[enter_s[before] < horizon_s]
-        near_s[state] = again_s.min(initial=np.inf)
-        far_s[state] = near_s[state] + edge_s(costs, turns.edge[state], 1.0, when)[0]
+        entries_s = [
+            exit_s[other] + _turn_s(router, turns.edge[[other, state]], kind, when, exit_s[other], towards)
+            for other, kind in zip(before.tolist(), turns.turn_class[arcs], strict=True)
+            if enter_s[other] < horizon_s
+        ]
+        near_s[state] = far_s[state] = min(entries_s, default=np.inf)
+        if near_s[state] < horizon_s:
+            far_s[state] += _edge_s(router, turns.edge[state], when, near_s[state], towards)
 
     whole = np.flatnonzero((near_s < horizon_s) & (far_s < np.inf))
     state = np.r_[seeds["state"], whole]
@@ -70,6 +75,19 @@ def reach(
     # A trip can end in any of an edge's states, but starts only in the first.
     usable = graph.connected[stretches.edge] & (state < graph.network.edge_count if towards else True)
     return Stretches(*(field[usable] for field in stretches))
+
+
+def _turn_s(router: Router, edges: np.ndarray, kind: int, when: Instant, now_s: Any, towards: bool) -> float:
+    """Between two edges, in the order in which the search meets them."""
+    if towards:
+        return turn_back_s(router.costs, edges[1], edges[0], kind, later(when, -now_s))
+    return turn_s(router.costs, edges[0], edges[1], kind, later(when, now_s))[0]
+
+
+def _edge_s(router: Router, edge: Any, when: Instant, now_s: Any, towards: bool) -> float:
+    if towards:
+        return edge_back_s(router.costs, edge, 1.0, later(when, -now_s))
+    return edge_s(router.costs, edge, 1.0, later(when, now_s))[0]
 
 
 def _ways_in(router: Router, position: np.record) -> tuple[np.ndarray, np.ndarray]:

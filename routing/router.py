@@ -12,6 +12,7 @@ from ..data.compiled import Record, lean_kernel
 from ..data.network import NO_EDGE
 from .costs.overlay import Overlay, least_under, no_overlay, stack
 from .costs.profiles import KNOTS, Profiles
+from .costs.timed import timed_overlay
 from .costs.travel import Costs
 from .graph import RoadGraph
 from .paths import Paths, empty_paths, join_paths
@@ -39,37 +40,55 @@ _EDGES_A_PATH = 128  # room to start with; a batch that needs more goes on in a 
 
 
 class Router:
-    """Searches one graph under one set of costs. Positions are arrays of POSITION."""
+    """Searches one graph under one set of costs. Positions are arrays of POSITION.
+
+    The costs are the usual week, under the map's timed rules and then under `overlay`.
+    """
 
     def __init__(
         self, graph: RoadGraph, usual: Profiles, bounds: Bounds | None = None, overlay: Overlay | None = None
     ) -> None:
         usual = Profiles._make(map(np.ascontiguousarray, usual))  # or each kernel would be compiled again
-        self.graph, self.costs = graph, Costs(usual, overlay or no_overlay(graph.network.edge_count))
+        self.graph, self.overlay = graph, overlay or no_overlay(graph.network.edge_count)
+        self.costs = Costs(usual, stack([timed_overlay(graph.network), self.overlay]))
         self.bounds = bounds or build_bounds(graph.network, usual)
-        self.heuristics = Heuristics(graph, self.costs, self.bounds)
+        self.heuristics = Heuristics(graph, self.costs_without_rules, self.bounds)  # closures lower no cost
         self._local = threading.local()
 
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
-        return Router, (self.graph, self.costs.usual, self.bounds, self.costs.overlay)
+        return Router, (self.graph, self.costs.usual, self.bounds, self.overlay)
 
     def overlaid(self, overlay: Overlay) -> Router:
         """A router with an overlay on top of this one's costs. The two share their search memory.
 
         Bounds stay true while no cost is lowered, and are then shared too, unless much of the map is slowed.
         """
-        other = Router.__new__(Router)
-        vars(other).update(
-            vars(self), costs=self.costs._replace(overlay=stack([self.costs.overlay, overlay]))
-        )
+        other = self._sharing(stack([self.costs.overlay, overlay]))
+        other.overlay = stack([self.overlay, overlay])
         scale = overlay.rules["scale"]
         if (scale < 1).any() or (scale > 1).sum() > _MUCH_OF_MAP * self.graph.network.edge_count:
-            other.heuristics = Heuristics(self.graph, other.costs, self.bounds)
+            other.heuristics = Heuristics(self.graph, other.costs_without_rules, self.bounds)
         return other
+
+    def admitted_to(self, zones: np.ndarray) -> Router:
+        """A router for trips that start or end in these of the graph's zones, and so may use their roads."""
+        network = self.graph.network
+        lifted = network.timed.through_only & np.isin(self.graph.zones[network.timed.edge], zones)
+        return self._sharing(stack([timed_overlay(network, lifted), self.overlay]))
+
+    def _sharing(self, whole_overlay: Overlay) -> Router:
+        other = Router.__new__(Router)
+        vars(other).update(vars(self), costs=self.costs._replace(overlay=whole_overlay))
+        return other
+
+    @property
+    def costs_without_rules(self) -> Costs:
+        """The costs without the map's timed rules."""
+        return self.costs._replace(overlay=self.overlay)
 
     def closed(self) -> np.ndarray:
         """A mask of the edges that can never be driven."""
-        return np.isinf(least_under(self.costs.overlay, self.costs.usual.low_s))
+        return np.isinf(least_under(self.overlay, self.costs.usual.low_s))
 
     def workspace(self) -> tuple[Workspace, Goals]:
         """This thread's search memory, with room for one target."""
@@ -122,10 +141,14 @@ class Router:
             arrivals = arrivals[done:]
         return join_paths(parts)
 
-    def drive(self, paths: Paths, depart: Instant) -> tuple[np.ndarray, np.ndarray]:
-        """A SUMMARY of each path, and for each entry of `paths.edges` the seconds until it is left."""
+    def drive(self, paths: Paths, depart: Instant, *, given: bool = False) -> tuple[np.ndarray, np.ndarray]:
+        """A SUMMARY of each path, and for each entry of `paths.edges` the seconds until it is left.
+
+        A `given` path is taken at its word: like the map's other bans, its timed rules do not stop it.
+        """
+        costs = self.costs_without_rules if given else self.costs
         summaries, exit_s = np.empty(len(paths.start), SUMMARY), np.empty(len(paths.edges))
-        drive_all(summaries, exit_s, self.graph.network.edges, self.graph.corners, self.costs, paths, depart)
+        drive_all(summaries, exit_s, self.graph.network.edges, self.graph.corners, costs, paths, depart)
         return summaries, exit_s
 
 

@@ -3,7 +3,7 @@
 State `e` is edge `e`. Further states repeat an edge where the way that one came decides where one may go:
 
 - part-way through a restriction that runs via ways;
-- on a road closed to through traffic, entered from the through roads, which one may then not rejoin.
+- in a later phase of a route, which keeps private roads and forced U-turns to its ends (see `phases`).
 """
 
 from typing import NamedTuple
@@ -13,7 +13,8 @@ import numpy as np
 from ..data.arrays import owners
 from ..data.compiled import inlined, lean_kernel
 from ..data.geometry import bearing_deg
-from ..data.network import ENDS_ONLY, ROUNDABOUT, RoadNetwork
+from ..data.network import ENDS_ONLY, NO_EDGE, NO_STOPPING, ROAD_CLASSES, ROUNDABOUT, RoadNetwork
+from .phases import PRIVATE_RESORT, U_TURN_RESORT, Arcs, split_into_phases
 
 TURN_CLASSES = (
     "none",
@@ -24,7 +25,7 @@ NO_TURN, STRAIGHT, RIGHT, LEFT, U_TURN = range(5)
 AT_SIGNAL = 4  # added to the class
 
 _STRAIGHT_DEG, _U_TURN_DEG = 40.0, 160.0
-_MAINLAND_STATES = 1000  # a component this large is no island, even beside a larger one
+_DODGE_M = 300.0  # a U-turn this near to a banned turn would serve to get round the ban
 
 
 class Corners(NamedTuple):
@@ -91,25 +92,18 @@ def turn_classes(corners: Corners, edge: np.ndarray, next_edge: np.ndarray) -> n
 def build_turns(network: RoadNetwork, corners: Corners) -> tuple[Turns, np.ndarray]:
     """The turn graph, and a mask of the edges that are not on an island."""
     edge, source, target = _apply_long_bans(network, *_legal_turns(network, corners))
-    mainland = _large_components(len(edge), source, target)
-    public = network.edges.flags[edge] & ENDS_ONLY == 0
-    both_public = public[source] & public[target]
-    through = _large_components(len(edge), source[both_public], target[both_public]) & mainland
-    if not through.any():
-        through = mainland
+    edges, before, after = network.edges, edge[source], edge[target]
+    public = edges.flags & ENDS_ONLY == 0
+    is_forced = (after == edges.twin[before]) & ~_may_turn_round(network, corners)[before]
+    resort = U_TURN_RESORT * is_forced + PRIVATE_RESORT * (public[before] & ~public[after])
+    twin = np.where(edges.twin[edge] == NO_EDGE, np.arange(len(edge)), edges.twin[edge])
+    copied, (_, source, target), mainland = split_into_phases(
+        Arcs(len(edge), source, target), resort, public[edge], twin
+    )
     connected = np.bincount(edge[mainland], minlength=network.edge_count) > 0
-    if not connected.any():  # a map with no round trip at all has no mainland to prefer
-        connected[:], through = True, public
-
-    # Off the through roads, a state itself serves the trip's start, and its copy the trip's end.
-    copy = len(edge) + np.cumsum(~through) - 1
-    inward, aside = through[source] & ~through[target], ~through[source] & ~through[target]
-    source = np.r_[source, copy[source[aside]]]
-    target = np.r_[np.where(inward, copy[target], target), copy[target[aside]]]
-    edge = np.r_[edge, edge[~through]]
-    return _pack(
-        edge, network.edges.head, source, target, turn_classes(corners, edge[source], edge[target])
-    ), connected
+    edge = edge[copied]
+    turns = _pack(edge, edges.head, source, target, turn_classes(corners, edge[source], edge[target]))
+    return turns, connected | ~connected.any()  # a map with no round trip at all has no mainland to prefer
 
 
 def reverse_turns(network: RoadNetwork, turns: Turns) -> Turns:
@@ -127,7 +121,7 @@ def _pack(
 
 
 def _legal_turns(network: RoadNetwork, corners: Corners) -> tuple[np.ndarray, np.ndarray]:
-    """Pairs of edges that may follow each other, sorted. U-turns need a crossing or a dead end."""
+    """Pairs of edges that may follow each other, sorted. U-turns need a crossing or the public road's end."""
     edges, bans, count = network.edges, network.bans, network.edge_count
     first_out = np.searchsorted(edges.tail, np.arange(network.junction_count + 1))
     exits = np.diff(first_out)[edges.head]
@@ -140,7 +134,8 @@ def _legal_turns(network: RoadNetwork, corners: Corners) -> tuple[np.ndarray, np
     )
     u_turn = target == edges.twin[source]
     onward = ~banned & ~u_turn & ~network.junctions.barrier[edges.head[source]]
-    dead_end = np.bincount(source[onward], minlength=count) == 0
+    public = edges.flags & ENDS_ONLY == 0
+    dead_end = np.bincount(source[onward & (public[target] | ~public[source])], minlength=count) == 0
     legal = onward | (u_turn & ~banned & (dead_end | (corners.crossing > 0))[source])
     return source[legal], target[legal]
 
@@ -172,14 +167,19 @@ def _apply_long_bans(
     return edge, np.r_[source, more[:, 0]], np.r_[redirected, more[:, 1]]
 
 
-def _large_components(count: int, source: np.ndarray, target: np.ndarray) -> np.ndarray:
-    """Mask of the states in the largest strongly connected component, or in any other large one."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
+def _may_turn_round(network: RoadNetwork, corners: Corners) -> np.ndarray:
+    """A mask of the edges at whose head a driver would choose to make a U-turn.
 
-    arcs = coo_array((np.ones(len(source), bool), (source, target)), shape=(count, count))
-    component = connected_components(arcs, connection="strong")[1]
-    sizes = np.bincount(component)
-    large = sizes >= _MAINLAND_STATES
-    large[sizes.argmax()] = sizes.max() > 1
-    return large[component]
+    That is at a crossing without lights, on a street with one lane each way, and away from banned turns.
+    """
+    edges, bans, timed = network.edges, network.bans, network.timed
+    banned = np.zeros(network.junction_count, bool)
+    last, before_last = bans.edges[bans.first[1:] - 1], bans.edges[bans.first[1:] - 2]
+    banned[edges.tail[last[last != edges.twin[before_last]]]] = True
+    banned[edges.tail[timed.edge[timed.after != NO_EDGE]]] = True
+    roads = np.unique(np.c_[edges.tail, edges.head] @ [1 << 32, 1], return_index=True)[1]  # no parallels
+    from_ban_m = (
+        Arcs(len(banned), edges.tail, edges.head).where(roads).distances(banned, edges.length_m[roads])
+    )
+    is_street = (edges.road_class >= ROAD_CLASSES.index("primary")) & (edges.flags & NO_STOPPING == 0)
+    return is_street & (edges.lanes < 2) & (corners.crossing == 1) & (from_ban_m[edges.tail] > _DODGE_M)

@@ -3,20 +3,24 @@
 Ways are cut at junctions into pieces, and each piece gives one edge for each direction that cars may drive.
 """
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Mapping
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
-import tzfpy
 
 from ..errors import MapError
 from ..geometry import haversine_m
 from ..network import NO_EDGE, ROAD_CLASSES, UNKNOWN_NODE, Edges, Junctions, RoadNetwork, Shapes
+from ..vehicle import CAR, Vehicle
 from .quantities import MAX_SPEED_KPH
 from .restrictions import banned_sequences
 from .signals import place_signals
 from .tags import Direction, NodeRules
-from .ways import Restriction, Ways
+from .timed import closed_edges, closed_gates, timed_rules
+from .ways import NO_ROADS, MapContents, Ways
+from .zone import map_zone
 
 MIN_LENGTH_M = 0.01
 
@@ -47,17 +51,12 @@ class _Spans(NamedTuple):
         return self.end < self.start
 
 
-def build_network(
-    ways: Ways,
-    nodes: Mapping[int, NodeRules] | None = None,
-    restrictions: Sequence[Restriction] = (),
-    *,
-    has_osm_nodes: bool = True,
-) -> RoadNetwork:
-    """Join ways into a network, islands included. `nodes` holds the barriers and signals, by OSM id."""
+def build_network(contents: MapContents, vehicle: Vehicle = CAR, zone: str | None = None) -> RoadNetwork:
+    """Join ways into a network, islands included."""
+    ways, nodes = contents.ways, contents.nodes
     points = _located_points(ways)
-    marks = _node_marks(points.node_id, nodes or {})
-    junction, point_of = _number_junctions(points, marks["barrier"])
+    marks = _node_marks(points.node_id, nodes)
+    junction, point_of = _number_junctions(points, marks["barrier"] | marks["closed"])
     spans = _directed_spans(ways, points, junction)
     shapes, length_m, source = _trace_shapes(points, spans)
     edges = _describe_edges(ways, points.way[spans.start], spans, junction, length_m)
@@ -72,8 +71,27 @@ def build_network(
 
     lat, lon = points.lat[point_of], points.lon[point_of]
     junctions = Junctions(points.node_id[point_of], lat, lon, governed, marks["barrier"][point_of])
-    bans = banned_sequences(junctions, edges, restrictions)
-    return RoadNetwork(junctions, edges, shapes, bans, ways.names, _time_zone(lat, lon), has_osm_nodes)
+    zone, banned = map_zone(lat, lon, zone), banned_sequences(junctions, edges, contents.restrictions)
+    closed = [direction.closed for direction in _directions(ways)]
+    closures = chain(
+        closed_edges(closed, 2 * ways.rule[points.way[spans.start]] + spans.backward),
+        closed_gates(junctions, edges, nodes),
+        banned.timed,
+    )
+    timed = timed_rules(closures, zone, (float(np.median(lat)), float(np.median(lon))))
+    unread = dict(sorted((contents.unread + Counter(hours_via_ways=banned.untimed)).items()))
+    return RoadNetwork(
+        junctions,
+        edges,
+        shapes,
+        banned.always,
+        ways.names,
+        zone,
+        contents.has_osm_nodes,
+        timed,
+        vehicle,
+        unread,
+    )
 
 
 def _located_points(ways: Ways) -> _Points:
@@ -85,17 +103,21 @@ def _located_points(ways: Ways) -> _Points:
     kept = np.flatnonzero(located & ~repeats)
     kept = kept[follows[kept] | np.roll(follows[kept], -1)]
     if not len(kept):
+        raise MapError(NO_ROADS)
+    if np.ptp(ways.lon[kept]) > 180:
         raise MapError(
-            "The map has no roads that a car may drive. Use one that holds highways and their nodes."
+            "The map's roads lie on both sides of longitude 180°, which a model cannot span. "
+            "Cut the map there, and make a model of each side."
         )
     return _Points(way[kept], ways.node_id[kept], ways.lat[kept], ways.lon[kept], ~follows[kept])
 
 
 def _node_marks(node_id: np.ndarray, nodes: Mapping[int, NodeRules]) -> np.ndarray:
-    """For each point, a record with the fields of NodeRules."""
+    """For each point, a record with the fields of NodeRules. `closed` says only whether it ever is."""
     fields = [(name, np.uint8 if name == "flags" else bool) for name in NodeRules._fields]
     ids = sorted(nodes)
-    table = np.array([*(tuple(nodes[i]) for i in ids), tuple(NodeRules())], dtype=fields)
+    rows = [(*rules[:-1], bool(rules.closed)) for rules in (*map(nodes.__getitem__, ids), NodeRules())]
+    table = np.array(rows, dtype=fields)
     sorted_ids = np.array([*ids, np.iinfo(np.int64).max], np.int64)
     row = np.searchsorted(sorted_ids, node_id)
     return table[np.where(sorted_ids[row] == node_id, row, -1)]
@@ -168,7 +190,7 @@ def _describe_edges(
     ways: Ways, way: np.ndarray, spans: _Spans, junction: np.ndarray, length_m: np.ndarray
 ) -> Edges:
     rule = ways.rule[way]
-    directions = [side or Direction(0) for rules in ways.rules for side in (rules.forward, rules.backward)]
+    directions = [(each.speed_kph, each.flags, each.lanes) for each in _directions(ways)]
     speed_kph, flags, lanes = np.array(directions, np.float32)[2 * rule + spans.backward].T
     timetabled_kph = _timetabled_kph(ways)[way]
     return Edges(
@@ -184,6 +206,11 @@ def _describe_edges(
         way_id=ways.osm_id[way],
         name=ways.name[way].astype(np.int32),
     )
+
+
+def _directions(ways: Ways) -> list[Direction]:
+    """Rule `r` has entry 2r along its ways, and 2r + 1 against them."""
+    return [side or Direction(0) for rules in ways.rules for side in (rules.forward, rules.backward)]
 
 
 def _timetabled_kph(ways: Ways) -> np.ndarray:
@@ -208,14 +235,3 @@ def _flags_from_nodes(edges: Edges, shapes: Shapes, arms: np.ndarray, flags: np.
     flags[shapes.first[:-1][is_street & (arms[edges.tail] > 2)]] = 0
     flags[shapes.first[1:][is_street & (arms[edges.head] > 2)] - 1] = 0
     return np.bitwise_or.reduceat(flags, shapes.first[:-1])
-
-
-def _time_zone(lat: np.ndarray, lon: np.ndarray) -> str:
-    """The zone of the junction nearest to the middle of the map, which itself may lie at sea."""
-    middle = np.argmin(np.abs(lat - np.median(lat)) + np.abs(lon - np.median(lon)))
-    zone = tzfpy.get_tz(float(lon[middle]), float(lat[middle]))
-    if not zone:
-        raise MapError(
-            f"No time zone covers {lat[middle]:.4f},{lon[middle]:.4f}. Check the map's coordinates."
-        )
-    return zone

@@ -10,6 +10,7 @@ import functools
 import io
 import re
 import tempfile
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -22,55 +23,62 @@ from osmium.io import File, Reader
 from osmium.osm import NODE, RELATION, WAY, Node
 
 from ..errors import MapError
-from ..network import RoadNetwork
-from .build import build_network
+from ..vehicle import CAR, MODES, Vehicle
 from .screening import MapFile
 from .tags import (
     FERRY_ROUTES,
     HIGHWAYS,
-    VEHICLES,
+    NODE_KEYS,
     WAY_KEY,
     NodeRules,
     WayRules,
     node_rules,
-    restriction_kind,
+    restriction_kinds,
+    unread_in,
     way_rules,
 )
-from .ways import Restriction, Ways
+from .ways import NO_ROADS, MapContents, Restriction, Ways
+
+_Lines = Iterator[tuple[int, str, str]]
 
 _OPL = "opl,add_metadata=false,locations_on_ways=true"
 _ESCAPE = re.compile(r"%([0-9a-f]+)%")
 _RULE_TAG = re.compile(rf",((?:{WAY_KEY.pattern})=[^,]*)")
+_OBSTACLE_OR_SIGNAL = re.compile(rf",(?:{'|'.join(NODE_KEYS)})=|,highway=traffic_signals")
 _NAME, _REF = re.compile(r",name=([^,]+)"), re.compile(r",ref=([^,]+)")
 _POINTS_TO_ROWS = bytes.maketrans(b"xy,", b"  \n")
 _POINT = np.dtype([("id", np.int64), ("lon", np.float64), ("lat", np.float64)])
 
 
-def read_osm(file: MapFile) -> RoadNetwork:
+def read_osm(file: MapFile, vehicle: Vehicle = CAR) -> MapContents:
     """Read a PBF or XML file. Its objects may come in any order."""
-    source = File(str(file.path.absolute()), file.kind)
+    source, unread = File(str(file.path.absolute()), file.kind), Counter[str]()
     with tempfile.TemporaryDirectory(prefix="roadclock-") as folder:
         selection = Path(folder, "roads.opl")
         try:
             _select_roads(source, selection, file.located_ways)
-            ways = _locate_new_nodes(_parse_ways(_lines(selection, "w", file.deleted)), source)
-            nodes = dict(_parse_nodes(_lines(selection, "n", file.deleted)))
-            restrictions = list(_parse_restrictions(_lines(selection, "r", file.deleted)))
+            ways = _locate_new_nodes(
+                _parse_ways(_lines(selection, "w", file.deleted), vehicle, unread), source
+            )
+            nodes = dict(_parse_nodes(_lines(selection, "n", file.deleted), ways, vehicle, unread))
+            restrictions = list(_parse_restrictions(_lines(selection, "r", file.deleted), vehicle, unread))
         except (RuntimeError, ValueError, IndexError, osmium.InvalidLocationError) as error:
             raise MapError(
                 f"The file is cut off, damaged or not OSM data ({error}). Fetch it again."
             ) from None
-    return build_network(ways, nodes, restrictions)
+    if np.isnan(ways.lat).all():
+        raise MapError(NO_ROADS)
+    return MapContents(ways, nodes, restrictions, unread)
 
 
 def _select_roads(source: File, selection: Path, located_ways: bool) -> None:
     locations = osmium.NodeLocationsForWays(create_map("flex_mem"))
     locations.ignore_errors()
     roads = [("highway", name) for name in HIGHWAYS] + [("route", name) for name in FERRY_ROUTES]
-    turns = [("type", "restriction"), *(("type", f"restriction:{vehicle}") for vehicle in VEHICLES)]
+    turns = [("type", "restriction"), *(("type", f"restriction:{mode}") for mode in MODES)]
     with _opl_writer(selection) as writer:
         with Reader(source, NODE) as reader:
-            osmium.apply(reader, locations, KeyFilter("barrier", "highway"), writer)
+            osmium.apply(reader, locations, KeyFilter("highway", *NODE_KEYS), writer)
         with Reader(source, WAY | RELATION) as reader:
             features = [reader.header().get(f"pbf_optional_feature_{number}") for number in range(4)]
             locations.apply_nodes_to_ways = not (located_ways or "LocationsOnWays" in features)
@@ -90,7 +98,7 @@ def _opl_writer(path: Path) -> Iterator[osmium.SimpleWriter]:
         raise
 
 
-def _lines(selection: Path, letter: str, deleted: frozenset[str]) -> Iterator[tuple[int, str, str]]:
+def _lines(selection: Path, letter: str, deleted: frozenset[str]) -> _Lines:
     """The id, the tags (each after a comma) and the remaining field of each object of one type."""
     with selection.open(encoding="utf-8", newline="\n") as lines:
         for line in lines:
@@ -100,19 +108,23 @@ def _lines(selection: Path, letter: str, deleted: frozenset[str]) -> Iterator[tu
                     yield int(osm_id[1:]), "," + tags[1:], rest[1:-1]
 
 
-def _parse_ways(lines: Iterator[tuple[int, str, str]]) -> Ways:
+def _parse_ways(lines: _Lines, vehicle: Vehicle, unread: Counter[str]) -> Ways:
     rules: dict[WayRules, int] = {}
     names = {"": 0}
 
     @functools.cache
-    def rule_of(pairs: tuple[str, ...]) -> int | None:
-        found = way_rules(_parse_tags(",".join(pairs)))
-        return found and rules.setdefault(found, len(rules))
+    def rule_of(pairs: tuple[str, ...]) -> tuple[int | None, list[str]]:
+        tags = _parse_tags(",".join(pairs))
+        found = way_rules(tags, vehicle)
+        faults = [kind for kind in unread_in(tags, vehicle) if found or kind == "conditions"]
+        return found and rules.setdefault(found, len(rules)), faults
 
     rows: dict[int, tuple[int, int, int, int]] = {}  # by id, as joined extracts repeat their common ways
     points: dict[int, str] = {}
     for osm_id, tags, nodes in lines:
-        rule = rule_of(tuple(_RULE_TAG.findall(tags)))
+        rule, faults = rule_of(tuple(_RULE_TAG.findall(tags)))
+        if faults and osm_id not in rows:
+            unread.update(faults)
         if rule is not None and nodes:
             label = _NAME.search(tags) or _REF.search(tags)
             name = names.setdefault(_unescape(label[1]) if label else "", len(names))
@@ -142,21 +154,36 @@ def _locate_new_nodes(ways: Ways, source: File) -> Ways:
     return ways
 
 
-def _parse_nodes(lines: Iterator[tuple[int, str, str]]) -> Iterator[tuple[int, NodeRules]]:
-    for osm_id, tags, _ in lines:
-        if ",barrier=" in tags or ",highway=traffic_signals" in tags:
-            yield osm_id, node_rules(_parse_tags(tags))
+def _parse_nodes(
+    lines: _Lines, ways: Ways, vehicle: Vehicle, unread: Counter[str]
+) -> Iterator[tuple[int, NodeRules]]:
+    """Those on the ways that may be an obstacle or a signal."""
+    marked = {osm_id: tags for osm_id, tags, _ in lines if _OBSTACLE_OR_SIGNAL.search(tags)}
+    ids = np.array(list(marked), np.int64)
+
+    @functools.cache
+    def read(text: str) -> tuple[NodeRules, list[str]]:
+        tags = _parse_tags(text)
+        return node_rules(tags, vehicle), unread_in(tags, vehicle)
+
+    for osm_id in ids[np.isin(ids, ways.node_id)].tolist():
+        rules, faults = read(marked[osm_id])
+        unread.update(faults)
+        yield osm_id, rules
 
 
-def _parse_restrictions(lines: Iterator[tuple[int, str, str]]) -> Iterator[Restriction]:
-    for _, tags, members in lines:
-        kind = restriction_kind(_parse_tags(tags))
+def _parse_restrictions(lines: _Lines, vehicle: Vehicle, unread: Counter[str]) -> Iterator[Restriction]:
+    for _, text, members in lines:
+        tags = _parse_tags(text)
+        unread.update(unread_in(tags, vehicle))
         from_ways, via_nodes, via_ways, to_ways = (
             [int(ref) for ref in re.findall(rf"{letter}(-?\d+)@{role}(?:,|$)", members)]
             for letter, role in (("w", "from"), ("n", "via"), ("w", "via"), ("w", "to"))
         )
-        if kind and len(via_nodes) + bool(via_ways) == 1:
-            yield Restriction(kind, from_ways, via_nodes[0] if via_nodes else None, via_ways, to_ways)
+        if len(via_nodes) + bool(via_ways) == 1:
+            via_node = via_nodes[0] if via_nodes else None
+            for kind, when in restriction_kinds(tags, vehicle).items():
+                yield Restriction(kind, from_ways, via_node, via_ways, to_ways, when)
 
 
 def _parse_tags(text: str) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""Speeds, durations and counts as OSM spells them. What cannot be read is unknown, never an error."""
+"""Speeds, sizes, durations and counts as OSM spells them. What cannot be read is unknown, never an error."""
 
 import functools
 import re
@@ -11,6 +11,10 @@ _NUMBER = re.compile(r"(\d{1,3}(?:[.,]\d{1,20})?)\s*(mph|knots|kn|km/?h|kph|kmph
 _ZONE = re.compile(r"([a-z]{2})(?:-[a-z]{2,3})?:(?:zone:?)?(\w+)(?::\w+)?", re.ASCII)
 _CLOCK = re.compile(r"(\d{1,4})(?::(\d\d?))?(?::(\d\d?))?", re.ASCII)
 _ISO_PERIOD = re.compile(r"P(?:(\d{1,2})D)?(?:T(?:(\d{1,3})H)?(?:(\d{1,4})M)?(?:(\d{1,6})S)?)?", re.ASCII)
+_SIZE = re.compile(r"(\d{1,6}(?:\.\d{1,9})?)\s*([a-z]*)", re.ASCII)
+_FEET = re.compile(r"(\d{1,2}(?:\.\d)?)\s*(?:'|ft)\s*(?:(\d{1,2}(?:\.\d)?)\s*(?:\"|''|in)?)?", re.ASCII)
+_METRES_PER_UNIT = {"": 1.0, "m": 1.0, "mt": 1.0, "cm": 0.01}
+_TONNES_PER_UNIT = {"": 1.0, "t": 1.0, "kg": 0.001, "st": 0.90718, "lbs": 0.00045359, "lb": 0.00045359}
 
 _MPH_COUNTRIES = {"gb", "uk", "us"}
 # Limits are only a prior, so one usual figure serves each kind of zone in all countries.
@@ -41,10 +45,27 @@ def parse_duration_s(text: str) -> float | None:
     return sum(int(part or 0) * unit_s for part, unit_s in zip(parts, units_s, strict=True)) or None
 
 
+def parse_height_m(text: str) -> float | None:
+    """Read `3.5`, `3,5 m` or `11'6"`."""
+    if feet := _FEET.fullmatch(text.strip()):
+        return 0.3048 * float(feet[1]) + 0.0254 * float(feet[2] or 0)
+    return _size(text, _METRES_PER_UNIT)
+
+
+def parse_weight_t(text: str) -> float | None:
+    """Read `7.5`, `7,5 t`, `3500 kg`, `5 st` or `10,000 lbs`."""
+    return _size(re.sub(r",(?=\d{3}\s*(?:lb|kg))", "", text), _TONNES_PER_UNIT)
+
+
 def parse_count(text: str) -> int:
     """The first number of a lane count such as `2` or `2;3`, or 0."""
     number = re.match(r"\s*(\d{1,2})(?!\d)", text, re.ASCII)
     return int(number[1]) if number and int(number[1]) <= MAX_LANES else 0
+
+
+def _size(text: str, per_unit: dict[str, float]) -> float | None:
+    size = _SIZE.fullmatch(text.strip().lower().replace(",", "."))
+    return float(size[1]) * per_unit[size[2]] or None if size and size[2] in per_unit else None
 
 
 def _one_speed_kph(text: str) -> float | None:

@@ -1,30 +1,50 @@
 """Turn restrictions to banned sequences of edges.
 
-A restriction that is broken (a member is missing, the members do not meet, or they meet in more than one
-way) is left out: to guess at it could close a legal turn.
+A restriction that is broken (a member is missing or one too many, the members do not meet, or they meet in
+more than one way) is left out: to guess at it could close a legal turn.
 """
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from ..network import Bans, Edges, Junctions
+from .timed import Closure
 from .ways import Restriction
 
 EdgePath = tuple[int, ...]
 
 
-def banned_sequences(junctions: Junctions, edges: Edges, restrictions: Sequence[Restriction]) -> Bans:
+class Banned(NamedTuple):
+    always: Bans
+    timed: list[Closure]
+    untimed: int  # how many timed restrictions run via ways, and are among those that always hold
+
+
+def banned_sequences(junctions: Junctions, edges: Edges, restrictions: Sequence[Restriction]) -> Banned:
     """A `no_` restriction bans its own path, and an `only_` restriction every deviation from it."""
     finder = _PathFinder(junctions, edges, restrictions)
-    banned: set[EdgePath] = set()
-    required: set[EdgePath] = set()
-    for restriction in restrictions:
-        (required if restriction.kind.startswith("only_") else banned).update(finder.paths(restriction))
-    ordered = sorted(banned | set(_deviations(edges, required)))
+
+    def paths_banned_by(group: Sequence[Restriction]) -> set[EdgePath]:
+        banned: set[EdgePath] = set()
+        required: set[EdgePath] = set()
+        for restriction in group:
+            (required if restriction.kind.startswith("only_") else banned).update(finder.paths(restriction))
+        return banned | set(_deviations(edges, required))
+
+    always, timed, untimed = paths_banned_by([each for each in restrictions if not each.when]), [], 0
+    for restriction in (each for each in restrictions if each.when):
+        paths = paths_banned_by([restriction])
+        long = {path for path in paths if len(path) > 2}
+        always, untimed = always | long, untimed + bool(long)
+        timed += [Closure(onto, after, when) for after, onto in paths - long for when in restriction.when]
+    ordered = sorted(always)
     first = np.cumsum([0, *map(len, ordered)], dtype=np.int32)
-    return Bans(first, np.array([edge for path in ordered for edge in path], np.int32))
+    return Banned(
+        Bans(first, np.array([edge for path in ordered for edge in path], np.int32)), timed, untimed
+    )
 
 
 def _deviations(edges: Edges, required: set[EdgePath]) -> Iterator[EdgePath]:
@@ -57,6 +77,10 @@ class _PathFinder:
             self.leaving[self.tail[edge]].append(edge)
 
     def paths(self, restriction: Restriction) -> Iterator[EdgePath]:
+        if len({*restriction.from_ways}) > 1 and restriction.kind != "no_entry":
+            return
+        if len({*restriction.to_ways}) > 1 and restriction.kind != "no_exit":
+            return
         for from_way in restriction.from_ways:
             approaches = [
                 path for edge in self.edges_of[from_way] for path in self._approaches(edge, restriction)

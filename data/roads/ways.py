@@ -1,10 +1,14 @@
 """What every source of maps is turned into, before it becomes a network."""
 
+from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
 
-from .tags import WayRules
+from .conditions import When
+from .tags import NodeRules, WayRules
+
+NO_ROADS = "The map has no roads that a car may drive. Use one that holds highways and their nodes."
 
 
 class Ways(NamedTuple):
@@ -29,3 +33,14 @@ class Restriction(NamedTuple):
     via_node: int | None
     via_ways: list[int]
     to_ways: list[int]
+    when: tuple[When, ...] = ()  # nothing for one that always holds
+
+
+class MapContents(NamedTuple):
+    """All that a source says, as read for one vehicle."""
+
+    ways: Ways
+    nodes: dict[int, NodeRules]  # the barriers and signals, by OSM id
+    restrictions: list[Restriction]
+    unread: Counter[str]  # as in RoadNetwork
+    has_osm_nodes: bool = True

@@ -1,15 +1,14 @@
 """How slow each date is, beyond its weekday: trend, season and public holidays, as a Gaussian process."""
 
 import functools
-import warnings
 from collections.abc import Sequence
-from importlib.resources import files
 from typing import Any
 
-import holidays
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 from scipy.optimize import minimize
+
+from ...data.calendars import Calendar
 
 YEARS_AHEAD = 20
 
@@ -25,9 +24,10 @@ _FORESEEABLE = 4
 class DayLevels:
     """Fitted to the trips' log residuals. Days count from 1970."""
 
-    def __init__(self, zone: str, day: np.ndarray, residual: np.ndarray) -> None:
+    def __init__(self, calendar: Calendar, day: np.ndarray, residual: np.ndarray) -> None:
         self.days = np.unique(day)[-_MOST_DAYS:]
-        self._holidays = _public_holidays(zone, *_years(self.days[0], self.days[-1] + 366 * YEARS_AHEAD))
+        self._weekend = calendar.weekend
+        self._holidays = _public_holidays(calendar, *_years(self.days[0], self.days[-1] + 366 * YEARS_AHEAD))
         self._variance = residual.var() + 1e-4
         self._parts = self._covariances(self.days)
         mean, noise = self._means(day, residual)
@@ -78,11 +78,9 @@ class DayLevels:
         on, before, after = (
             np.array([self._holidays.get(d + step, 0) for d in days.tolist()]) for step in (0, 1, -1)
         )
-        weekday = (days + 3) % 7
-        bridge = ((before > 0) & (weekday == 0)) | ((after > 0) & (weekday == 4))
-        rest = np.select([on > 0, bridge, before + after > 0], [1.0, 0.6, 0.15]) * np.where(
-            weekday >= 5, 0.5, 1
-        )
+        is_off, was_off, will_be_off = (np.isin((days + 3 + step) % 7, self._weekend) for step in (0, -1, 1))
+        bridge = ~is_off & (((before > 0) & was_off) | ((after > 0) & will_be_off))
+        rest = np.select([on > 0, bridge, before + after > 0], [1.0, 0.6, 0.15]) * np.where(is_off, 0.5, 1)
         return np.where(on > 0, on, -before - after), rest
 
     def _factor(self, scales: np.ndarray, noise: np.ndarray) -> tuple[np.ndarray, Any]:
@@ -113,17 +111,10 @@ def _years(*days: int) -> list[int]:
 
 
 @functools.cache
-def _public_holidays(zone: str, first_year: int, last_year: int) -> dict[int, int]:
-    """The national holidays of the zone's country: for each day, a number from 1 that names the holiday."""
-    table = files("tzdata").joinpath("zoneinfo/zone.tab").read_text(encoding="utf-8")
-    countries = {row[2]: row[0] for row in map(str.split, table.splitlines()) if len(row) > 2}
-    try:
-        with warnings.catch_warnings(action="ignore"):  # some calendars end sooner, and say so
-            calendar = holidays.country_holidays(countries[zone], years=range(first_year, last_year + 1))
-    except (KeyError, NotImplementedError):
-        return {}
+def _public_holidays(calendar: Calendar, first_year: int, last_year: int) -> dict[int, int]:
+    """For each holiday's day, a number from 1 that names the holiday."""
     numbers: dict[str, int] = {}
     return {
         int(np.datetime64(date, "D").astype(int)): numbers.setdefault(name, len(numbers) + 1)
-        for date, name in sorted(calendar.items())
+        for date, name in sorted(calendar.holidays(range(first_year, last_year + 1)).items())
     }

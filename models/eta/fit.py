@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
+from ...data.calendars import Calendar
 from ...data.clock import HOUR_S, Clock
 from ..baselines import best_factor
 from .boosting import boost
@@ -63,7 +64,13 @@ class Calibrator:
     """Learns from planned trips what all kinds share: the dates' levels and the user's features."""
 
     def __init__(
-        self, zone: str, view: Viewpoint, planned: Outcomes, columns: Mapping[str, np.ndarray], seed: int
+        self,
+        zone: str,
+        calendar: Calendar,
+        view: Viewpoint,
+        planned: Outcomes,
+        columns: Mapping[str, np.ndarray],
+        seed: int,
     ) -> None:
         self._clock, self._survey, self._columns, self._seed = Clock(zone), view.survey, columns, seed
         self._blank = no_calibration()._replace(frame=view.frame)
@@ -80,10 +87,10 @@ class Calibrator:
             residual = log_ratio - self._adjustment(planned).log_factor
             residual = tamed(residual - np.median(residual), 2.5)
             self._seen = day, residual - residual.mean(), planned.trip
-            self._levels = DayLevels(zone, *self._seen[:2])
-            calendar = np.arange(self._levels.days[0], self._levels.days[-1] + 366 * YEARS_AHEAD)
-            day_level = self._levels.expected(calendar).astype(np.float32)
-            self._blank = self._blank._replace(first_day=calendar[:1], day_level=day_level)
+            self._levels = DayLevels(calendar, *self._seen[:2])
+            days = np.arange(self._levels.days[0], self._levels.days[-1] + 366 * YEARS_AHEAD)
+            day_level = self._levels.expected(days).astype(np.float32)
+            self._blank = self._blank._replace(first_day=days[:1], day_level=day_level)
             foreseen = self._foreseen(day)
 
     def fit(

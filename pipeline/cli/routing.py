@@ -148,6 +148,8 @@ def _say_route(route: Route, confidence: float | None) -> None:
         say(f"          {confidence:.0%} of trips take at most {duration(route.within_s(confidence))}")
     say(f"Distance  {distance(route.distance_m)}")
     say(f"Road cost {duration(route.drive_s)}")
+    for remark in route.remarks:
+        say(f"Note      {remark}")
     say()
     rows = []
     for number, (leg, steps) in enumerate(zip(route.legs, route.leg_steps, strict=True), 1):

@@ -10,6 +10,15 @@ from .options import open_model, option, read_options
 from .printing import say, say_json, say_reading
 from .trip_options import Since, Until
 
+Zone = Annotated[str | None, option("--zone", "ZONE", "The time zone that the map keeps, if it spans two.")]
+
+_UNREAD = {  # a noun, and what became of it
+    "speed_limits": ("speed limit", "not understood; the usual speed was taken"),
+    "size_limits": ("height or weight limit", "not understood, and not applied"),
+    "conditions": ("condition", "not understood, and taken never to hold"),
+    "hours_via_ways": ("timed turn restriction", "via ways, applied at all hours"),
+}
+
 
 def train(
     trips: shared.TripFiles,
@@ -20,6 +29,15 @@ def train(
     ] = None,
     features: Annotated[
         list[str] | None, option("--feature", "NAME", "A column of yours that shapes the ETA. Repeatable.")
+    ] = None,
+    vehicle: Annotated[str, option("--vehicle", "car|van|taxi", "Decides which roads are open.")] = "car",
+    height: Annotated[float | None, option("--height", "METRES", "Keep off lower roads.")] = None,
+    weight: Annotated[
+        float | None, option("--weight", "TONNES", "Keep off roads for lighter vehicles.")
+    ] = None,
+    zone: Zone = None,
+    holidays: Annotated[
+        str | None, option("--holidays", "CODE", "The calendar, such as GB-SCT or none, if not the map's.")
     ] = None,
     since: Since = None,
     until: Until = None,
@@ -65,6 +83,11 @@ def train(
         cast(Path, map_file),
         trips,
         features=features or (),
+        vehicle=vehicle,
+        height_m=height,
+        weight_t=weight,
+        zone=zone,
+        holidays=holidays,
         since=since,
         until=until,
         seed=seed,
@@ -94,7 +117,7 @@ def _say_model(path: Path, facts: dict[str, Any], as_json: bool) -> None:
     if "trips" in facts:
         say_reading(facts["trips"])
         say()
-    roads, covered, fifo = facts["map"], facts["coverage"], facts["fifo"]
+    roads, fifo = facts["map"], facts["fifo"]
     say(f"Model     {path} ({size / 1e6:.1f} MB, format {version}, {facts['regressor']})")
     if facts["period"]:
         first, last = (time[:16].replace("T", " ") for time in facts["period"])
@@ -103,11 +126,8 @@ def _say_model(path: Path, facts: dict[str, Any], as_json: bool) -> None:
         f"Map       {roads['junctions']:,} junctions, {roads['edges']:,} directed edges, "
         f"{roads['banned_turns']:,} banned turns, {roads['zone']}"
     )
-    say(
-        f"Coverage  {covered['driven']:.0%} of {roads['length_km']:,.0f} km driven, "
-        f"{covered['driven_ten_times']:.0%} by ten trips or more; "
-        f"{covered['main_roads_driven']:.0%} of main roads"
-    )
+    _say_rules(facts)
+    _say_coverage(facts)
     _say_what_is_known(facts)
     if fifo["repaired_edges"]:
         say(
@@ -116,6 +136,34 @@ def _say_model(path: Path, facts: dict[str, Any], as_json: bool) -> None:
         )
     else:
         say("FIFO      no cost needed repair")
+
+
+def _say_rules(facts: dict[str, Any]) -> None:
+    roads, (kind, height_m, weight_t) = facts["map"], facts["vehicle"].values()
+    sizes = [f", {size:g} {unit}" for size, unit in ((height_m, "m high"), (weight_t, "t")) if size]
+    say(
+        f"Rules     for a {kind}{''.join(sizes)}; {roads['timed_closures']:,} timed closures, "
+        f"{roads['timed_turns']:,} timed turns"
+    )
+    for name, (noun, fate) in _UNREAD.items():
+        if count := roads["unread"].get(name):
+            say(f"Unread    {count:,} {noun}{'s' * (count > 1)} {fate}")
+    if calendar := facts.get("calendar"):
+        weekend = " and ".join(day.title() for day in calendar["weekend"])
+        say(f"Calendar  holidays: {calendar['holidays']}; weekend: {weekend}")
+
+
+def _say_coverage(facts: dict[str, Any]) -> None:
+    covered, inferred = facts["coverage"], facts["share_inferred"]
+    how = {0: "driven", 1: "on inferred routes"}.get(inferred, "driven or on inferred routes")
+    say(
+        f"Coverage  {covered['driven']:.0%} of {facts['map']['length_km']:,.0f} km {how}, "
+        f"{covered['driven_ten_times']:.0%} by ten trips or more; "
+        f"{covered['main_roads_driven']:.0%} of main roads"
+    )
+    if inferred:
+        which = "the trips" if inferred == 1 else f"{inferred:.0%} of the trips"
+        say(f"          {which} have only two ends, so their roads were inferred")
 
 
 def _say_what_is_known(facts: dict[str, Any]) -> None:

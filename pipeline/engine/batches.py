@@ -9,14 +9,17 @@ from ...data.clock import Instant
 from ...models.eta.covariates import adjust, read_numbers
 from ...models.eta.features import describe_all
 from ...models.eta.predict import Adjustment, Calibration, estimate_all, quantile_s
+from ...routing.ends import PassingClosures
 from ...routing.lines import path_ends
 from ...routing.paths import Paths
+from ...routing.router import Router
 from .engine import Engine
-from .leg import INTERVAL
+from .leg import INTERVAL, asked_ends
 from .request import Request, is_heading
 
 FIGURES = ("drive_s", "eta_s", "eta_low_s", "eta_high_s", "distance_m")
 TIMED = np.dtype([(name, "f8") for name in (*FIGURES, "spread", "ends_s")])
+REMARKS = np.dtype([(name, "f8") for name in ("closed_s", "origin_offset_m", "dest_offset_m")])  # as in Route
 
 
 class Planned(NamedTuple):
@@ -36,16 +39,26 @@ class Planned(NamedTuple):
 def plan_trips(engine: Engine, request: Request) -> Planned:
     origins = engine.snap(request.origin_lat, request.origin_lon, heading=request.heading)
     targets = engine.snap(request.dest_lat, request.dest_lon)
-    return Planned(request, origins, targets, engine.router.plan(origins, targets, request.depart))
+    return _planned(engine.router, request, origins, targets)
 
 
 def time_planned(engine: Engine, trips: Planned) -> np.ndarray:
     """A TIMED for each trip; NaN where there is no path."""
+    return answer_planned(engine, trips)[0]
+
+
+def answer_planned(engine: Engine, trips: Planned) -> tuple[np.ndarray, np.ndarray]:
+    """A TIMED and a REMARKS for each trip. One with an end on a road that is closed then is planned again."""
     request, origins, targets, _ = trips
+    summaries, offsets_m = _drive_clear(engine.closures, trips)
+    remarks = np.empty(len(summaries), REMARKS)
+    remarks["origin_offset_m"], remarks["dest_offset_m"] = offsets_m.T
+    remarks["closed_s"] = summaries["closed_s"]
+    remarks[np.isnan(summaries["drive_s"])] = np.nan
     if engine.sees_open_map:
         origins = engine.graph.snap(request.origin_lat, request.origin_lon, heading=request.heading)
         targets = engine.graph.snap(request.dest_lat, request.dest_lon)
-    summaries, timed = engine.router.drive(trips.paths, request.depart)[0], np.empty(len(origins), TIMED)
+    timed = np.empty(len(origins), TIMED)
     for moving in (False, True):
         if (own := origins["moving"] == moving).any():
             own = slice(None) if own.all() else own
@@ -57,14 +70,48 @@ def time_planned(engine: Engine, trips: Planned) -> np.ndarray:
                 targets[own],
                 request.take(own),
             )
-    return timed
+    return timed, remarks
+
+
+def _drive_clear(closures: PassingClosures, trips: Planned) -> tuple[np.ndarray, np.ndarray]:
+    """Each trip's SUMMARY, and how far its two ends were moved. A LegPlanner does the same for one."""
+    summaries = closures.router.drive(trips.paths, trips.request.depart)[0]
+    offsets_m = np.c_[trips.origins["offset_m"], trips.targets["offset_m"]]
+    is_held = (summaries["closed_s"] > 0) | ~trips.paths.found
+    held = np.flatnonzero(is_held & np.isfinite(offsets_m).all(axis=1))
+    if not len(held):
+        return summaries, offsets_m
+
+    zones = np.c_[closures.zones_of(trips.origins[held]), closures.zones_of(trips.targets[held])]
+    for pair in np.unique(zones[zones.any(axis=1)], axis=0):
+        rows, admitted = held[(zones == pair).all(axis=1)], closures.admitting(pair)
+        request, origins, targets, _ = trips.take(rows)
+        again = _planned(admitted.router, request, origins, targets)
+        summaries[rows], offsets_m[rows] = _drive_clear(admitted, again)
+
+    rows = held[~zones.any(axis=1)]
+    rows = rows[closures.hold_up(summaries["drive_s"][rows], summaries["closed_s"][rows])]
+    if len(rows):
+        (request, origins, targets, _), drive_s = trips.take(rows), summaries["drive_s"][rows]
+        asked, moving_s = asked_ends(request, origins, targets), drive_s - summaries["closed_s"][rows]
+        origins, targets = closures.clear_trips(*asked, request.depart, moving_s)
+        paths = closures.router.plan(origins, targets, request.depart)
+        moved = closures.router.drive(paths, request.depart)[0]
+        sooner = moved["drive_s"] < np.nan_to_num(drive_s, nan=np.inf)
+        summaries[rows[sooner]] = moved[sooner]
+        offsets_m[rows[sooner]] = np.c_[origins["offset_m"], targets["offset_m"]][sooner]
+    return summaries, offsets_m
+
+
+def _planned(router: Router, request: Request, origins: np.ndarray, targets: np.ndarray) -> Planned:
+    return Planned(request, origins, targets, router.plan(origins, targets, request.depart))
 
 
 def time_given(engine: Engine, paths: Paths, depart: Instant, adjustment: Adjustment) -> np.ndarray:
     """The same for paths that were driven or drawn. One that uses a closed road gets NaN too."""
     (origins, targets), summaries = (
         path_ends(engine.network.shapes, paths),
-        engine.router.drive(paths, depart)[0],
+        engine.router.drive(paths, depart, given=True)[0],
     )
     summaries[np.isinf(summaries["drive_s"])] = np.nan
     request = Request(

@@ -20,6 +20,7 @@ from ...models.eta.predict import Calibration
 from ...routing.costs.overlay import closing, closures_of
 from ...routing.costs.profiles import constant_profiles
 from ...routing.costs.travel import costs_at
+from ...routing.ends import PassingClosures
 from ...routing.router import Router
 from .leg import LegPlanner, RouteLeg, Timing
 from .request import Request, Stop
@@ -39,6 +40,7 @@ class Engine:
         # An ETA must not fall because a closure moved an end, so the calibration sees the open map's ends.
         has_closures = bool((self.usable != self.graph.connected).any())
         self.sees_open_map = has_closures and not calibrations.reads_routes
+        self.closures = PassingClosures(router, self.usable)
         self._choosers = {"fastest": router}
         self._local = threading.local()
 
@@ -47,8 +49,8 @@ class Engine:
         return Engine(router, self.calibrations)
 
     def frozen(self, when: Instant) -> Engine:
-        """With every cost fixed at its value for one moment."""
-        costs = self.router.costs
+        """With every cost fixed at its value for one moment. The map's timed rules keep their hours."""
+        costs = self.router.costs_without_rules
         seconds = costs_at(costs, when)
         closed = np.isinf(seconds)
         profiles = constant_profiles(np.where(closed, self.network.free_flow_s, seconds), costs.usual.turn_s)
@@ -67,7 +69,7 @@ class Engine:
                 network.edges.length_m * _USUAL_PACE_S_M if prefer == "shortest" else network.free_flow_s
             )
             profiles = constant_profiles(seconds, np.zeros_like(costs.usual.turn_s))
-            self._choosers[prefer] = Router(self.graph, profiles, overlay=closures_of(costs.overlay))
+            self._choosers[prefer] = Router(self.graph, profiles, overlay=closures_of(self.router.overlay))
         return self._choosers[prefer]
 
     def snap(
@@ -127,7 +129,7 @@ class Engine:
             viewpoint=self.viewpoint(calibration),
             calibration=calibration,
         )
-        return LegPlanner(chooser, algorithm, timing)
+        return LegPlanner(chooser, algorithm, timing, self.closures)
 
     def _leg(self, request: Request, prefer: str, algorithm: str) -> RouteLeg:
         planners, moving = vars(self._local), not math.isnan(request.heading)
@@ -145,6 +147,6 @@ class Engine:
         origin, dest = request[:2], request[2:4]
         self.place(np.array([origin]), "origin")
         self.place(np.array([dest]), "destination")
-        has_closures = np.isinf(self.router.costs.overlay.rules["fixed_s"]).any()
+        has_closures = np.isinf(self.router.overlay.rules["fixed_s"]).any()
         cause = "The closed roads cut them apart." if has_closures else "No legal road joins them."
         raise NoRoute(f"No route from {origin[0]},{origin[1]} to {dest[0]},{dest[1]}. {cause}")

@@ -14,6 +14,7 @@ from ...data.snap import MAX_OFFSET_M, POSITION, Grid, Position, nearest, store
 from ...models.eta.features import ROW_SIZE, Viewpoint, describe
 from ...models.eta.predict import ESTIMATE, Adjustment, Calibration, estimate, quantile_s
 from ...routing.costs.travel import Costs
+from ...routing.ends import Asked, PassingClosures
 from ...routing.paths import Paths
 from ...routing.router import Router
 from ...routing.search.goals import Goals
@@ -33,6 +34,7 @@ from ...routing.turns import Corners
 from .request import Request
 
 INTERVAL = (0.1, 0.9)  # the probabilities of eta_low_s and eta_high_s
+_SNAP, _PLACED = 0.0, 1.0  # whether a leg's ends are still to be found, or lie in the buffers
 
 
 class RouteLeg(NamedTuple):
@@ -104,8 +106,9 @@ class _Buffers(NamedTuple):
 class LegPlanner:
     """One thread's way to plan legs by the costs of `chooser`, and to time them."""
 
-    def __init__(self, chooser: Router, algorithm: str, timing: Timing) -> None:
+    def __init__(self, chooser: Router, algorithm: str, timing: Timing, closures: PassingClosures) -> None:
         graph, (work, goals) = chooser.graph, chooser.workspace()
+        self._chooser, self._algorithm, self._timing, self._closures = chooser, algorithm, timing, closures
         self._heuristics, self._path = chooser.heuristics, work.path
         self._buffers = _Buffers(
             ends=np.zeros(4, POSITION),
@@ -121,13 +124,38 @@ class LegPlanner:
 
     def for_many_legs(self) -> Self:
         """Spend a millisecond now, to save some microseconds on each leg."""
-        self._plan = bind(self._plan, floats=10)
+        self._plan = bind(self._plan, floats=11)
         return self
 
     def plan(self, request: Request) -> RouteLeg:
         """A leg has no edges where an end is off the map, or no route joins the two."""
+        leg = self._leg(request, _SNAP)
+        return leg if len(leg.edges) and not leg.closed_s else self._past_closures(request, leg)
+
+    def _past_closures(self, request: Request, held: RouteLeg) -> RouteLeg:
+        """A better leg than one that waits or has no route, if closures at its ends are the cause."""
+        ends, closures = self._buffers.ends, self._closures
+        if NO_EDGE in ends["edge"][:2]:
+            return held
+        if (zones := closures.zones_of(ends[:2])).any():
+            closures = closures.admitting(zones)
+            timing = self._timing._replace(costs=closures.router.costs)
+            planner = LegPlanner(self._chooser.admitted_to(zones), self._algorithm, timing, closures)
+            return planner.plan(request)
+        drive_s = held.drive_s if len(held.edges) else np.nan
+        if not closures.hold_up(drive_s, held.closed_s):
+            return held
+        asked, moving_s = asked_ends(request, ends[:1], ends[1:2]), np.array([drive_s - held.closed_s])
+        depart = Instant(*map(np.atleast_1d, request.depart))
+        ends[:1], ends[1:2] = closures.clear_trips(*asked, depart, moving_s)
+        moved = self._leg(request, _PLACED)
+        return moved if len(moved.edges) and not moved.drive_s >= drive_s else held
+
+    def _leg(self, request: Request, placed: float) -> RouteLeg:
         while True:
-            wanted, begin = self._plan(*request[:4], request.heading, *request.depart, *request.adjustment)
+            wanted, begin = self._plan(
+                placed, *request[:4], request.heading, *request.depart, *request.adjustment
+            )
             if wanted == READY:
                 break
             self._heuristics.prepare(wanted)
@@ -136,6 +164,14 @@ class LegPlanner:
         return RouteLeg._make(
             (origin, target, edges, buffers.exit_s[: len(edges)].copy(), *buffers.figures.item())
         )
+
+
+def asked_ends(request: Request, origins: np.ndarray, targets: np.ndarray) -> tuple[Asked, Asked]:
+    """The two ends of one trip or of many, with their arrays of POSITION."""
+    lat1, lon1, lat2, lon2, heading, at_rest = (
+        np.full(len(origins), value) for value in (*request[:4], request.heading, np.nan)
+    )
+    return Asked(lat1, lon1, heading, origins), Asked(lat2, lon2, at_rest, targets)
 
 
 @lean_kernel
@@ -147,6 +183,7 @@ def _plan(
     goals: Goals,
     timing: Timing,
     buffers: _Buffers,
+    placed: float,
     origin_lat: float,
     origin_lon: float,
     target_lat: float,
@@ -160,10 +197,10 @@ def _plan(
 ) -> tuple[int, int]:
     """Fill in the buffers. Returns as `find_route`, and where the path begins in `work.path`."""
     edges, ends, depart = graph.edges, buffers.ends, Instant(week_s, utc_s)
-    seen = 2 if len(timing.usually_usable) else 0  # where the calibration's two ends are
-    for i in range(2 + seen):
+    seen = 2 if placed or len(timing.usually_usable) else 0  # where the calibration's two ends are
+    for i in range(2 if placed else 0, 2 + seen):
         lat, lon, way = (target_lat, target_lon, np.nan) if i % 2 else (origin_lat, origin_lon, heading)
-        usable = timing.usable if i < 2 else timing.usually_usable
+        usable = timing.usually_usable if i >= 2 and len(timing.usually_usable) else timing.usable
         store(ends[i], nearest(timing.grid, edges, timing.shapes, usable, lat, lon, way, MAX_OFFSET_M))
     if ends[0]["edge"] == NO_EDGE or ends[1]["edge"] == NO_EDGE:
         return READY, len(work.path)

@@ -12,6 +12,7 @@ import numpy as np
 
 from ...data.geometry import Point, haversine_m
 from ...data.network import UNKNOWN_NODE
+from ...data.snap import FAR_OFFSET_M, far_remark
 from ...models.eta.predict import PROBABILITIES, check_probability, check_seconds, quantile_s
 from ...routing.graph import RoadGraph
 from ...routing.lines import line_of
@@ -53,6 +54,36 @@ class Route:
     def end_s(self) -> float:
         """The part of `eta_s` that is spent at the destination."""
         return self.legs[-1].end_s
+
+    @property
+    def closed_s(self) -> float:
+        """The part of `eta_s` that is spent waiting for a closed road or turn to open."""
+        return sum(leg.closed_s for leg in self.legs)
+
+    @property
+    def origin_offset_m(self) -> float:
+        """How far from the origin the route starts."""
+        return self.legs[0].origin.offset_m
+
+    @property
+    def dest_offset_m(self) -> float:
+        """How far from the destination it ends."""
+        return self.legs[-1].target.offset_m
+
+    @property
+    def remarks(self) -> list[str]:
+        """What a reader of the ETA must know: each point that the route misses by far, and any wait."""
+        stops = [f"via point {number}" for number in range(1, len(self.legs))]
+        offsets_m = [self.origin_offset_m, *(leg.target.offset_m for leg in self.legs)]
+        remarks = [
+            far_remark(name, offset_m)
+            for name, offset_m in zip(["the origin", *stops, "the destination"], offsets_m, strict=True)
+            if offset_m > FAR_OFFSET_M
+        ]
+        if waited_s := round(self.closed_s):
+            wait = f"{waited_s} s" if waited_s < 120 else f"{waited_s / 60:,.0f} min"
+            remarks.append(f"The route waits {wait} for a closure to end.")
+        return remarks
 
     @cached_property
     def coordinates(self) -> list[Point]:
@@ -131,7 +162,11 @@ class Route:
             "start_s": self.start_s,
             "end_s": self.end_s,
             "drive_s": self.drive_s,
+            "closed_s": self.closed_s,
             "distance_m": self.distance_m,
+            "origin_offset_m": self.origin_offset_m,
+            "dest_offset_m": self.dest_offset_m,
+            "remarks": self.remarks,
             "depart": self.depart.isoformat(),
             "arrive": self.arrive.isoformat(),
         }

@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from ...data.network import ROAD_CLASSES
+from ...data.vehicle import Vehicle
 from ...models.eta.covariates import Covariate
 from ...models.eta.predict import Calibration, is_sound
 from ...routing.costs.overlay import RULE, STEP
@@ -28,7 +29,10 @@ def first_fault(
 ) -> str:
     """What is wrong with a model's contents, or "" if nothing is."""
     ZoneInfo(header["zone"])
+    Vehicle(**header["vehicle"])
     if not (header["facts"].keys() >= {"regressor", "fifo"} and isinstance(header["has_osm_nodes"], bool)):
+        return "its header is malformed"
+    if not all(isinstance(count, int) for count in header["unread"].values()):
         return "its header is malformed"
     if not (isinstance(header["names"], list) and set(map(type, header["names"])) == {str}):
         return "its street names are malformed"
@@ -42,6 +46,8 @@ def first_fault(
             return f"{name} is out of order"
     if np.diff(arrays["edges.tail"]).min(initial=0) < 0 or arrays["grid.frame"][2:].min() <= 0:
         return "its edges are out of order"
+    if arrays["timed.first"][[0, -1]].tolist() != [0, len(arrays["timed.change_min"])]:
+        return "its timed rules are malformed"
     if not _is_overlay(arrays["overlay.rules"], arrays["overlay.steps"]):
         return "its overlay is malformed"
     if not all(map(_is_covariate, header["covariates"])):
@@ -64,6 +70,7 @@ def _expected(arrays: dict[str, np.ndarray], names: int) -> dict[str, Expected]:
     rows, columns = arrays["grid.frame"][4:].clip(1, 2**31).astype(int)
     a_junction, an_edge, a_cost = (0, junctions - 1), (0, edges - 1), (0, _LARGE)
     surveyed, ranked = (edges, junctions) if len(arrays["survey.trips"]) else (0, 0)
+    rules, schedules, changes = (len(arrays[f"timed.{name}"]) for name in ("edge", "weekly", "change_min"))
     weighed = len(arrays["survey.metric.links"])
     return {
         "junctions.osm_id": ("i8", (junctions,), _ANY),
@@ -89,6 +96,13 @@ def _expected(arrays: dict[str, np.ndarray], names: int) -> dict[str, Expected]:
         "shapes.fraction": ("f4", (points,), (0, 1)),
         "bans.first": ("i4", (len(arrays["bans.first"]),), (0, banned)),
         "bans.edges": ("i4", (banned,), an_edge),
+        "timed.edge": ("i4", (rules,), an_edge),
+        "timed.after": ("i4", (rules,), (-1, edges - 1)),
+        "timed.through_only": ("?", (rules,), _ANY),
+        "timed.schedule": ("i4", (rules,), (0, schedules - 1)),
+        "timed.weekly": ("?", (schedules,), _ANY),
+        "timed.first": ("i4", (schedules + 1,), (0, changes)),
+        "timed.change_min": ("i4", (changes,), (0, _LARGE)),
         "grid.frame": ("f8", (6,), (-180, 2**31)),
         "grid.first": ("i4", (rows * columns + 1,), (0, entries)),
         "grid.edge": ("i4", (entries,), an_edge),

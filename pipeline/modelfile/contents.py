@@ -6,8 +6,9 @@ import numpy as np
 
 from ...data.arrays import assemble, flatten
 from ...data.files import StrPath
-from ...data.network import Bans, Edges, Junctions, RoadNetwork, Shapes
+from ...data.network import Bans, Edges, Junctions, RoadNetwork, Shapes, TimedRules
 from ...data.snap import Grid
+from ...data.vehicle import Vehicle
 from ...models.eta.calibrations import Calibrations
 from ...models.eta.covariates import Covariate
 from ...models.eta.features import FEATURES, Survey
@@ -24,9 +25,9 @@ from .checks import first_fault
 from .container import Arrays, Metadata, damaged, read_container
 from .migrations import migrate
 
-_OF_NETWORK = ("junctions", "edges", "shapes", "bans")
+_OF_NETWORK = ("junctions", "edges", "shapes", "bans", "timed")
 _OF_CALIBRATIONS = ("survey", "planned", "underway", "driven")
-_IN_HEADER = ("zone", "has_osm_nodes", "names")
+_IN_HEADER = ("zone", "has_osm_nodes", "names", "unread")
 _OF_GRAPH = ("grid", "corners", "turns", "connected", "hierarchy")
 
 
@@ -37,6 +38,7 @@ class Contents(NamedTuple):
     edges: Edges
     shapes: Shapes
     bans: Bans
+    timed: TimedRules
     grid: Grid
     corners: Corners
     turns: Turns
@@ -67,7 +69,7 @@ def take_apart(engine: Engine, trips_by_edge: np.ndarray, facts: dict[str, Any])
         **{name: getattr(network, name) for name in _OF_NETWORK},
         **{name: getattr(graph, name) for name in _OF_GRAPH},
         costs=router.costs.usual,
-        overlay=router.costs.overlay,
+        overlay=router.overlay,
         bounds=router.bounds,
         **{name: getattr(calibrations, name) for name in _OF_CALIBRATIONS},
         trips_by_edge=trips_by_edge.astype(np.int32),
@@ -75,6 +77,7 @@ def take_apart(engine: Engine, trips_by_edge: np.ndarray, facts: dict[str, Any])
     header = {
         "facts": facts,
         "features": FEATURES,
+        "vehicle": vars(network.vehicle),
         "covariates": [each._asdict() for each in calibrations.covariates],
     } | {name: getattr(network, name) for name in _IN_HEADER}
     skipped = ("underway.",) if calibrations.underway is calibrations.planned else ()
@@ -91,7 +94,9 @@ def _assemble(arrays: Arrays) -> Contents:
 def put_together(header: Metadata, arrays: Arrays) -> Parts:
     read = _assemble(arrays)
     network = RoadNetwork(
-        **{name: getattr(read, name) for name in _OF_NETWORK}, **{name: header[name] for name in _IN_HEADER}
+        **{name: getattr(read, name) for name in _OF_NETWORK},
+        **{name: header[name] for name in _IN_HEADER},
+        vehicle=Vehicle(**header["vehicle"]),
     )
     graph = RoadGraph(network, **{name: getattr(read, name) for name in _OF_GRAPH})
     router = Router(graph, read.costs, read.bounds, read.overlay)

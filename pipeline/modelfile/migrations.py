@@ -5,6 +5,7 @@ from typing import cast
 import numpy as np
 
 from ...data.arrays import flatten
+from ...data.network import no_timed_rules
 from ...models.eta.features import FEATURES, no_survey
 from ...models.eta.predict import no_calibration
 from ...routing.costs.overlay import closing, no_overlay
@@ -29,7 +30,7 @@ def migrate(version: int, header: Metadata, arrays: Arrays) -> tuple[Metadata, A
 
 
 def _from_format_1(header: Metadata, arrays: Arrays) -> tuple[Metadata, Arrays]:
-    """It had no overlay, and marked a closed edge with an infinite cost.
+    """It had no overlay and no timed rules, and marked a closed edge with an infinite cost.
 
     Its ETAs had no delays, and one forest that read the route, its cost and the clock as it was.
     """
@@ -39,13 +40,19 @@ def _from_format_1(header: Metadata, arrays: Arrays) -> tuple[Metadata, Arrays]:
     changes: Arrays = {"costs.low_s": np.where(closed, free_flow_s.astype(np.float32), low_s)}
     overlay = closing(len(closed), np.flatnonzero(closed)) if closed.any() else no_overlay(len(closed))
     changes |= flatten(overlay, "overlay.")
-    changes |= flatten(no_survey(), "survey.")
+    changes |= flatten(no_survey(), "survey.") | flatten(no_timed_rules(), "timed.")
     for kind in ("planned.", "driven."):
         for name, blank in flatten(no_calibration(), kind).items():
             stored = name.replace("clock_pace", "log_factor")
             changes[name] = cast(np.ndarray, arrays.get(stored, blank))
     facts = header["facts"] | {"trained_format": 1}
-    return header | {"facts": facts, "features": _FORMAT_1_FEATURES, "covariates": []}, arrays | changes
+    return header | {
+        "facts": facts,
+        "features": _FORMAT_1_FEATURES,
+        "covariates": [],
+        "vehicle": {},
+        "unread": {},
+    }, arrays | changes
 
 
 _STEPS = (_from_format_1,)

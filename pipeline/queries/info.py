@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...data.clock import WEEKDAYS
-from ...data.network import ROAD_CLASSES
+from ...data.network import NO_EDGE, ROAD_CLASSES
 from ...models.eta.covariates import Covariate
 from ..engine.engine import Engine
 
@@ -16,10 +16,13 @@ _SINCE_FORMAT_1 = (
     "ETAs that always rise with the cost",
     "delays at the two ends, and ETAs for moving vehicles",
     "wider intervals where trips were few",
+    "timed rules, and the present rules for addresses and U-turns",
 )
 
 
 def describe_model(engine: Engine, trips: np.ndarray, facts: dict[str, Any]) -> dict[str, Any]:
+    from .inferred import share_inferred
+
     network = engine.network
     length_m, main = network.edges.length_m, network.edges.road_class <= _MAIN_ROADS
 
@@ -34,6 +37,7 @@ def describe_model(engine: Engine, trips: np.ndarray, facts: dict[str, Any]) -> 
         "hours_without_trips": _hours_without_trips(facts.get("trips_by_hour")),
         "features": {each.name: _factors(each) for each in engine.calibrations.covariates},
         "retraining_adds": list(_SINCE_FORMAT_1) if facts.get("trained_format") == 1 else [],
+        "vehicle": dict(vars(network.vehicle)),
         "map": {
             "junctions": network.junction_count,
             "edges": network.edge_count,
@@ -41,12 +45,18 @@ def describe_model(engine: Engine, trips: np.ndarray, facts: dict[str, Any]) -> 
             "banned_turns": len(network.bans.first) - 1,
             "bounds": list(network.bounds),
             "zone": network.zone,
+            "timed_closures": int((network.timed.after == NO_EDGE).sum()),
+            "timed_turns": int((network.timed.after != NO_EDGE).sum()),
+            "unread": network.unread,
         },
         "coverage": {  # shares of the length of directed edges
             "driven": share(trips > 0),
             "driven_ten_times": share(trips >= _WELL_COVERED_TRIPS),
             "main_roads_driven": share(trips > 0, main),
         },
+        "share_inferred": float(
+            share_inferred(facts)
+        ),  # of trips whose roads nobody saw, but count as driven
     }
 
 

@@ -33,6 +33,8 @@ def match(
     roads: MapSource,
     trips: Sources,
     *,
+    vehicle: str | None = None,
+    zone: str | None = None,
     per_fix: bool = False,
     out: StrPath | None = None,
     read_options: ReadOptions | None = None,
@@ -46,6 +48,8 @@ def match(
     Args:
         roads: A map file, an OSMnx graph, or a network already read.
         trips: GPS traces: a file, a folder, a DataFrame or a list of these.
+        vehicle: "car", which is the default, "van" or "taxi". It decides which roads are on the map.
+        zone: The time zone that the map keeps, in place of the one that it lies in.
         per_fix: Give a row for each matched fix instead, with its time and place and its segment's columns.
         out: A file to stream the rows to. The table returned then has none.
         read_options: What the trips' tables do not say themselves.
@@ -55,7 +59,7 @@ def match(
     check_outputs([(out, TABLE), (rejects, TABLE)], [roads, trips])
     workers, tables, counts = Workers(jobs), [], Counter[str]()
     with nullcontext() if out is None else TableWriter(out) as writer:
-        graph = RoadGraph.build(read_roads(roads))
+        graph = RoadGraph.build(read_roads(roads, vehicle=vehicle, zone=zone))
         reader = TripReader(trips, graph.network, read_options)
         for wave in workers.waves(_traces_of(reader)):
             for traces, matches in zip(wave, workers.run(match_traces, wave, graph), strict=True):

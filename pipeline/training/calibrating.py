@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from ...data.calendars import Calendar
 from ...models.eta.calibrations import Calibrations
 from ...models.eta.features import Viewpoint
 from ...models.eta.fit import PATH_FEATURES, ROUTE_FEATURES, Calibrator, HeldOut, Outcomes
@@ -26,6 +27,7 @@ def viewpoint(graph: RoadGraph, usual: Profiles, trips_by_edge: np.ndarray, stor
 
 def calibrate(
     zone: str,
+    calendar: Calendar,
     view: Viewpoint,
     sample: PlacedTrips,
     outcomes: list[Outcomes],
@@ -43,7 +45,7 @@ def calibrate(
 
     standing_s = np.nansum(sample.fix_facts["standing_s"][planned.trip], axis=0) + 1  # records give half each
     start_share = float(standing_s[0] / standing_s.sum())
-    calibrator = Calibrator(zone, view, planned, columns, seed)
+    calibrator = Calibrator(zone, calendar, view, planned, columns, seed)
     from_rest, held_out = calibrator.fit(planned, ROUTE_FEATURES, start_share)
     moving = from_rest
     if len(underway.trip) >= min(len(planned.trip) / 3 + 20, FEWEST_FOR_TREES):

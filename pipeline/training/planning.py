@@ -117,9 +117,11 @@ def summarise(router: Router, trips: PlacedTrips) -> tuple[Timed, Timed, Timed]:
     depart, number = clock.instants(trips.depart_s), np.arange(len(trips.row))
 
     def timed(paths: Paths, ends: tuple[np.ndarray, np.ndarray], depart: Instant, trip: np.ndarray) -> Timed:
+        summary = router.drive(paths, depart, given=paths is trips.driven)[0]
         duration_s = trips.depart_s[trip] - depart.utc_s + trips.duration_s[trip]
-        rows = Timed(router.drive(paths, depart)[0], *ends, depart.utc_s, duration_s, trips.trip_hash[trip])
-        return take_rows(rows, rows.summary["drive_s"] > 0)
+        rows = Timed(summary, *ends, depart.utc_s, duration_s, trips.trip_hash[trip])
+        # A trip whose route would wait for a closure surely ended short of it, or was let through.
+        return take_rows(rows, (summary["drive_s"] > 0) & (summary["closed_s"] == 0))
 
     is_tail = ~np.isnan(facts["time_s"])
     trip, moving = np.nonzero(is_tail)[0], clock.instants(facts["time_s"][is_tail])

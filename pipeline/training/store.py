@@ -142,3 +142,5 @@ def gather(
             "Use a map that covers the trips."
         )
     reader.check_remnant()
+    if work_dir:
+        work_dir.drop_superseded()

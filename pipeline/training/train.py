@@ -11,7 +11,8 @@ import numpy as np
 from sklearn.base import BaseEstimator, clone
 from threadpoolctl import threadpool_limits
 
-from ...data.clock import Clock, Moment
+from ...data.calendars import map_calendar, named_calendar
+from ...data.clock import WEEKDAYS, Clock, Moment
 from ...data.errors import InputError, TripsError
 from ...data.files import TABLE, StrPath, check_outputs
 from ...data.roads.read import MapSource, read_roads
@@ -49,6 +50,11 @@ def train(
     *,
     regressor: Regressor | BaseEstimator | None = None,
     features: Sequence[str] = (),
+    vehicle: str | None = None,
+    height_m: float | None = None,
+    weight_t: float | None = None,
+    zone: str | None = None,
+    holidays: str | None = None,
     since: Moment = None,
     until: Moment = None,
     seed: int = 0,
@@ -67,6 +73,11 @@ def train(
         regressor: The model of road costs, in place of `RoadCostRegressor`. One with `fit(observations)` and
             `predict(edges, week_s)` ends up fitted on all the trips; one from scikit-learn is adapted.
         features: Numeric or categorical columns of the trips that shape the ETA, such as the vehicle's type.
+        vehicle: "car", which is the default, "van" or "taxi". It decides which roads and turns are open.
+        height_m: The vehicle's height, which keeps it off lower roads.
+        weight_t: Its laden weight in tonnes, likewise.
+        zone: The time zone that the map keeps, in place of the one that it lies in.
+        holidays: The calendar, such as "VN", "GB-SCT" or "none", in place of that of the map's position.
         since: Use only the trips that leave at this time or later.
         until: Use only those that leave before this time.
         seed: Decides the samples and the folds.
@@ -82,7 +93,8 @@ def train(
     name = (RoadCostRegressor if regressor is None else type(regressor)).__name__
     learner: Any = None if regressor is None else _as_road_regressor(regressor, seed)
     with _worker_pool(jobs, scheduler) as workers, threadpool_limits(1, "blas"):
-        network = read_roads(roads)
+        network = read_roads(roads, vehicle=vehicle, height_m=height_m, weight_t=weight_t, zone=zone)
+        calendar = map_calendar(network) if holidays is None else named_calendar(holidays)
         reader = TripReader(trips, network, read_options, since=since, until=until, features=features)
         graph = RoadGraph.build(network)
         with workers.share(graph) as shared_graph:
@@ -106,11 +118,14 @@ def train(
             costs, fifo = predict_costs(network, learner)
             view = viewpoint(graph, costs, trips_by_edge, store)
             outcomes = cross_validate(store, pool, observations, unfitted, view)
-        calibrations, held_out = calibrate(network.zone, view, store.sample, outcomes, columns, seed)
+        calibrations, held_out = calibrate(
+            network.zone, calendar, view, store.sample, outcomes, columns, seed
+        )
     facts = {
         "regressor": name,
         "fifo": fifo,
         "seed": int(seed),
+        "calendar": {"holidays": calendar.code, "weekend": [WEEKDAYS[day] for day in calendar.weekend]},
         "trips": _without_folders(reader.summary),
         "trips_used": reader.summary["trips_kept"],
         "period_s": store.period_s,

@@ -4,7 +4,7 @@ A cost is fixed on entering, and a driver may wait first: for a closure to end, 
 the best wait included, leaving later never arrives earlier, whatever the overlay. So the search stays exact.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,7 +23,8 @@ class Costs(NamedTuple):
 
 
 @inlined
-def later(start: Instant, elapsed_s: float) -> Instant:
+def later(start: Instant, elapsed_s: Any) -> Instant:
+    """Takes arrays outside kernels."""
     return Instant(start.week_s + elapsed_s, start.utc_s + elapsed_s)
 
 

@@ -44,6 +44,28 @@ def test_a_point_on_an_island_snaps_to_the_mainland():
     assert letters(model_of(roads).route(point(roads, "A"), point(roads, "X")).nodes) == "AB"
 
 
+@pytest.mark.parametrize("tags", [{"highway": "motorway"}, {"tunnel": "yes"}, {"route": "ferry"}])
+def test_an_address_is_not_where_nobody_may_stop_but_a_moving_vehicle_may_be(tags):
+    art = """
+        A-------------------B
+        X-------------------Y-Z
+    """
+    roads = ascii_map(art, {"AB": {}, "AX": {}, "XY": tags, "YB": {}, "YZ": {}})
+    model, middle = model_of(roads), part_way(roads, "X", "Y", 0.5)
+    (leg,) = model.route(point(roads, "A"), middle).legs
+    assert (leg.distance_m, leg.target.offset_m) == pytest.approx((500, 50), abs=0.1)
+    assert letters(model.route(middle, point(roads, "B"), heading=90).nodes) == "YB"
+
+
+def test_a_point_is_on_the_motorway_if_no_other_road_is_near():
+    roads = ascii_map(
+        "A---------B\nX---------Y", {"ABY": {}, "AX": {}, "XY": {"highway": "motorway"}}, metres_per_char=300
+    )
+    assert (
+        model_of(roads).route(part_way(roads, "X", "Y", 0.5), point(roads, "B")).legs[0].origin.offset_m < 1
+    )
+
+
 def test_a_far_point_is_an_error_with_its_distance():
     roads = ascii_map("A---B", ["AB"])
     lat, lon = point(roads, "A")

@@ -1,18 +1,21 @@
 import numpy as np
 import pytest
 
+from roadclock.data.calendars import Calendar
 from roadclock.models.eta.days import DayLevels
+
+AMERICAN = Calendar("US")
 
 
 def days_of(*dates):
     return np.array(dates, "datetime64[D]").astype(int)
 
 
-def fitted(level, zone="America/New_York"):
+def fitted(level, calendar=AMERICAN):
     """Eighteen months of 40 trips a day, to the end of June 2021."""
     day = np.repeat(np.arange(*days_of("2020-01-01", "2021-07-01")), 40)
     residual = level(day) + np.random.default_rng(0).normal(0, 0.15, len(day))
-    return DayLevels(zone, day, residual), day, residual
+    return DayLevels(calendar, day, residual), day, residual
 
 
 def test_next_years_season_is_foreseen():
@@ -29,9 +32,16 @@ def test_a_holiday_is_foreseen_though_its_date_moves():
     assert memorial_day < -0.1 and abs(monday_before) < 0.03
 
 
+def test_a_holiday_on_the_local_weekend_takes_less_away():
+    quiet = days_of(*AMERICAN.holidays([2020, 2021]))
+    friday, sunday = days_of("2026-12-25", "2033-12-25")
+    levels, *_ = fitted(lambda day: -0.3 * np.isin(day, quiet), Calendar("US", weekend=(4, 5)))
+    assert levels.expected(np.array([sunday])) < levels.expected(np.array([friday])) - 0.03
+
+
 def test_a_storm_is_seen_but_not_expected_again():
     storm = days_of("2021-02-02")
-    levels, day, residual = fitted(lambda day: 0.5 * (day == storm), zone="Etc/GMT+5")
+    levels, day, residual = fitted(lambda day: 0.5 * (day == storm), calendar=Calendar())
     assert levels.realised(storm, day, residual) == pytest.approx(0.5, abs=0.06)
     assert abs(levels.expected(storm + 365)) < 0.03
 

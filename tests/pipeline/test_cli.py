@@ -224,3 +224,18 @@ def test_features_and_periods(folder):
     assert "car, van" in roadclock(*shlex.split(f"route vans {ENDS} --feature vehicle=bus")).err
     scored = json.loads(run(f"evaluate vans vehicles.csv --since {cut} --json"))["trips_scored"]
     assert 50 < scored < 125
+
+
+def test_the_summary_names_the_vehicle_the_calendar_and_what_was_not_read(tmp_path):
+    ways = {way: {} for way in ("abc", "def", "ghi")}
+    ways |= {"adg": {"maxheight": "2", "maxspeed": "quick"}, "beh": {"access": "no", "taxi": "yes"}}
+    ways |= {"cfi": {"maxspeed": "quick", "access:conditional": "no @ (Su); no @ ice"}}
+    (tmp_path / "map.osm").write_text(ascii_osm("abc\ndef\nghi", ways, metres_per_char=300))
+    options = "--vehicle taxi --height 2.6 --weight 3 --holidays GB-SCT --jobs 1"
+    said = run(f"train records.csv --map '{tmp_path / 'map.osm'}' --out taxi {options}")
+    assert "for a taxi, 2.6 m high, 3 t; 4 timed closures, 0 timed turns" in said
+    assert "holidays: GB-SCT; weekend: Saturday and Sunday" in said
+    assert "1 speed limit" in said and "1 condition" in said
+    assert set(load("taxi").network.edges.way_id) == {1, 2, 3, 5, 6}
+    assert "on inferred routes" in said and "driven" not in said
+    assert "75% of the trips have only two ends" in run("info model")

@@ -1,10 +1,13 @@
+import pickle
 from datetime import timedelta
 from types import SimpleNamespace
 
+import geopandas
 import numpy as np
 import pandas as pd
 import pytest
 import shapely
+from matplotlib.figure import Figure
 from support.costs import TUESDAY, model_of, route_between
 from support.maps import ascii_map, point
 from support.random_maps import random_points
@@ -168,4 +171,19 @@ def test_predict_times_a_given_path(model):
 
 def test_predict_answers_an_empty_table(model):
     queries = pd.DataFrame(columns=["origin_lat", "origin_lon", "dest_lat", "dest_lon", "depart"])
-    assert model.predict(queries).shape == (0, 11)
+    assert model.predict(queries).shape == (0, 14)
+
+
+def test_an_isochrone_is_at_home_in_a_notebook(model):
+    reached = model.isochrone(point(model.network, "y"), [2, 4], depart=f"{TUESDAY} 08:00")
+    assert (
+        repr(reached).splitlines()[1]
+        == f"  2 min: {reached.area_km2(2):.2f} km², 4 min: {reached.area_km2(4):.2f} km²"
+    )
+    assert len(repr(reached)) < 200 and "leaving Tue 2027-03-02 08:00" in repr(reached)
+    frame = geopandas.GeoDataFrame.from_features(reached)
+    assert frame.minutes.tolist() == [4, 2]
+    axes = pickle.loads(pickle.dumps(reached)).plot(Figure().add_subplot())
+    (west, east), (south, north) = axes.get_xlim(), axes.get_ylim()
+    assert shapely.box(west, south, east, north).contains(frame.geometry[0]) and east - west < 0.1
+    assert [text.get_text() for text in axes.get_legend().get_texts()] == ["2 min", "4 min"]

@@ -4,7 +4,7 @@ import networkx as nx
 import numpy as np
 import pytest
 from support.costs import at, model_of, rush_hours
-from support.plain_search import plain_drive_s
+from support.plain_search import plain_drive_s, plain_moves
 from support.random_maps import random_map, random_points
 from support.random_rules import as_overlay, random_rules
 
@@ -66,12 +66,13 @@ def test_potentials_never_change_the_cost(seed):
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_closed_roads_cost_no_more_than_keeping_them_to_the_ends(seed):
-    router = rush_hours(random_map(seed, closed_share=0.2), seed).router
-    trips = queries(router, seed, 10)
+def test_a_route_is_legal_and_as_quick_as_any_without_last_resorts(seed):
+    roads = random_map(seed, closed_share=0.2 * (seed % 2))
+    router = rush_hours(roads, seed).router
+    trips = queries(router, seed, 15)
     for found, trip in zip(drive_s(router, *trips), zip(*trips, strict=True), strict=True):
-        assert found >= plain_drive_s(router, *trip) - 1e-6
-        assert not found > plain_drive_s(router, *trip, through_closed_roads=False) + 1e-6
+        assert found >= plain_drive_s(router, *trip, moves=plain_moves(roads, last_resorts=True)) - 1e-6
+        assert not found > plain_drive_s(router, *trip, moves=plain_moves(roads, last_resorts=False)) + 1e-6
 
 
 @pytest.mark.parametrize("seed", range(6))

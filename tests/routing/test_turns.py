@@ -1,8 +1,13 @@
+import numpy as np
 import pytest
 from support.costs import junctions, model_of, part_way, route_between
 from support.maps import ascii_map, edge, letters, point
+from support.random_maps import random_map
 
+from roadclock.data.arrays import owners
 from roadclock.routing import TURN_CLASSES
+from roadclock.routing.graph import RoadGraph
+from roadclock.routing.phases import Arcs
 from roadclock.routing.turns import build_corners, turn_class
 
 BLOCK = """
@@ -75,6 +80,59 @@ def test_public_street_behind_a_private_one_is_reached():
         },
     )
     assert (junctions(roads, "A", "E"), junctions(roads, "E", "A")) == ("ABCDE", "EDCBA")
+
+
+def test_a_public_street_that_ends_at_a_private_one_is_reached_by_public_roads():
+    art = """
+        A-B-----------C
+        | |           |
+        F-G---H-I-J---D
+    """
+    ways = {way: {} for way in ("AB", "BG", "GF", "FA", "BCDJ", "JI")} | {"GHI": {"access": "private"}}
+    roads = ascii_map(art, ways)
+    inside = part_way(roads, "I", "J", 0.5)
+    assert letters(model_of(roads).route(point(roads, "F"), inside).nodes).endswith("BCDJ")
+    assert letters(model_of(roads).route(inside, point(roads, "F")).nodes).startswith("JDCB")
+
+
+@pytest.mark.parametrize("lanes", [2, 4])
+@pytest.mark.parametrize("beyond", [{}, {"SX": {}}], ids=["dead end", "crossing"])
+def test_a_u_turn_does_not_dodge_a_banned_turn(lanes, beyond):
+    art = """
+            N-------E
+            |       |
+        A---B-------C
+            S-X
+            T
+    """
+    ways = {"AB": {}, "BN": {}, "BCEN": {}, "BST": {"lanes": lanes}} | beyond
+    assert junctions(ascii_map(art, ways, banned=["ABN"]), "A", "N") == "ABCEN"
+
+
+def test_a_u_turn_is_made_where_there_is_no_other_way():
+    roads = ascii_map(BLOCK, ["AB", "BC", "BD"], banned=["ABD"])
+    assert junctions(roads, "A", "D") == "ABCBD"
+
+
+@pytest.mark.parametrize(
+    ("street", "crossing", "turns_round"),
+    [({}, {}, True), ({"lanes": 4}, {}, False), ({}, {"highway": "traffic_signals"}, False)],
+)
+def test_a_moving_car_turns_round_only_where_a_driver_would(street, crossing, turns_round):
+    roads = ascii_map(LADDER, {way: {} for way in LADDER_WAYS} | {"BC": street}, node_tags={"C": crossing})
+    route = model_of(roads).route(part_way(roads, "B", "C", 0.5), point(roads, "B"), heading=90)
+    assert (letters(route.nodes) == "CB") == turns_round
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_every_road_of_the_mainland_leads_to_every_other(seed):
+    graph = RoadGraph.build(random_map(seed, closed_share=0.3 * (seed % 2)))
+    turns = graph.turns
+    arcs = Arcs(len(turns.edge), owners(turns.first), turns.next_state)
+    for start in np.flatnonzero(graph.connected):
+        reached = turns.edge[np.isfinite(arcs.distances(np.arange(arcs.count) == start))]
+        either_way = np.r_[reached, graph.network.edges.twin[reached]]
+        assert np.isin(np.flatnonzero(graph.connected), either_way).all()
 
 
 def test_turn_delay_is_paid_and_can_change_the_route():

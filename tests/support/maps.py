@@ -18,9 +18,9 @@ from roadclock.data.roads.read import read_roads
 NORTH_WEST = (41.16, -8.62)  # in Porto, so the zone is Europe/Lisbon
 
 
-def ascii_map(art, ways, **options):
-    """The RoadNetwork of a drawing. See `ascii_osm` for the options."""
-    return _through_file(ascii_osm(art, ways, **options), read_roads)
+def ascii_map(art, ways, *, reading=None, **options):
+    """The RoadNetwork of a drawing. `reading` is for `read_roads`; see `ascii_osm` for the options."""
+    return _through_file(ascii_osm(art, ways, **options), lambda path: read_roads(path, **reading or {}))
 
 
 def osmnx_graph(art, ways, *, simplify=True, **options):

@@ -12,11 +12,12 @@ from roadclock.routing.costs.overlay import EDGE_ONLY
 from roadclock.routing.turns import turn_class
 
 
-def plain_drive_s(router, origin, target, week_s, *, through_closed_roads=True, rules=()):
-    """The least time between two positions, or NaN. A state is the last edges driven and a phase."""
-    network, costs = router.graph.network, router.costs.usual
-    edges = network.edges
-    bans = {tuple(network.bans.edges[a:b].tolist()) for a, b in pairwise(network.bans.first)}
+def plain_drive_s(router, origin, target, week_s, *, moves=None, rules=()):
+    """The least time between two positions, or NaN, by the turn graph's moves or by those given.
+
+    `moves(state)` yields each edge that may come next with the state after it, and takes an edge as a start.
+    """
+    costs, edges, turns = router.costs.usual, router.graph.network.edges, router.graph.turns
     knots = costs.low_s + costs.step_s * costs.levels.astype(float)
     clock = {"start": 0.0}
 
@@ -30,35 +31,27 @@ def plain_drive_s(router, origin, target, week_s, *, through_closed_roads=True, 
         usual_s = costs.turn_s[turn_class(router.graph.corners, edge, next_edge)]
         return plain_seconds(rules, next_edge, edge, 1, lambda _: usual_s, week_s + elapsed_s)
 
-    def moves(history):
-        last, junction = history[-1], edges.head[history[-1]]
-        leaving = np.flatnonzero(edges.tail == junction).tolist()
-        onward = [e for e in leaving if e != edges.twin[last] and not network.junctions.barrier[junction]]
-        onward = [e for e in onward if (last, e) not in bans]
-        if edges.twin[last] in leaving and (not onward or router.graph.corners.crossing[last]):
-            onward.append(int(edges.twin[last]))
-        return [e for e in onward if not any((*history[i:], e) in bans for i in range(len(history)))]
+    def graph_moves(state):
+        for after in turns.next_state[turns.first[state] : turns.first[state + 1]].tolist():
+            yield int(turns.edge[after]), after
 
-    def successors(state):
-        if state == "start":
+    def successors(step):
+        if step == "start":
             options = [
-                ((), 0, edge, start, 0.0) for edge, start in _ways_through(edges, origin, edges.tail, 0.0)
+                (edge, edge, start, 0.0) for edge, start in _ways_through(edges, origin, edges.tail, 0.0)
             ]
         else:
-            history, phase = state
-            delays = {e: turn_s(history[-1], e, clock[state]) for e in moves(history)}
-            options = [(history, phase, edge, 0.0, delay_s) for edge, delay_s in delays.items()]
-        for history, phase, edge, start, delay_s in options:
-            closed = bool(edges.flags[edge] & ENDS_ONLY) and not through_closed_roads
-            if (phase == 2 and not closed) or delay_s == np.inf:
+            onward = (moves or graph_moves)(step[1])
+            options = [(edge, state, 0.0, turn_s(step[0], edge, clock[step])) for edge, state in onward]
+        for edge, state, start, delay_s in options:
+            if delay_s == np.inf:
                 continue
-            enter_s = clock[state] + delay_s
+            enter_s = clock[step] + delay_s
             rest_s = travel_s(edge, 1 - start, enter_s)
             if arrivals.get(edge, -1) >= start:
                 yield "goal", delay_s + travel_s(edge, arrivals[edge] - start, enter_s)
-            after = (*history[-3:], edge), (2 if phase else 0) if closed else 1
-            clock[after] = min(clock.get(after, np.inf), enter_s + rest_s)
-            yield after, delay_s + rest_s
+            clock[edge, state] = min(clock.get((edge, state), np.inf), enter_s + rest_s)
+            yield (edge, state), delay_s + rest_s
 
     if (origin["lat"], origin["lon"]) == (target["lat"], target["lon"]):
         return 0.0
@@ -67,6 +60,25 @@ def plain_drive_s(router, origin, target, week_s, *, through_closed_roads=True, 
         return uniform_cost_search("start", lambda state: state == "goal", successors).cost
     except NoRoute:
         return np.nan
+
+
+def plain_moves(network, *, last_resorts):
+    """The moves that no sign or barrier forbids, with or without all U-turns and private roads."""
+    edges = network.edges
+    bans = {tuple(network.bans.edges[a:b].tolist()) for a, b in pairwise(network.bans.first)}
+
+    def moves(state):
+        history = state if isinstance(state, tuple) else (state,)
+        last, junction = history[-1], edges.head[history[-1]]
+        for edge in np.flatnonzero(edges.tail == junction).tolist():
+            is_u_turn = edge == edges.twin[last]
+            is_banned = any((*history[i:], edge) in bans for i in range(len(history)))
+            is_blocked = network.junctions.barrier[junction] and not is_u_turn
+            is_last_resort = is_u_turn or edges.flags[edge] & ENDS_ONLY
+            if not is_banned and not is_blocked and (last_resorts or not is_last_resort):
+                yield edge, (*history[-3:], edge)
+
+    return moves
 
 
 def _ways_through(edges, position, end, fraction_at_junction):

@@ -74,6 +74,21 @@ def test_no_entry_from_several_ways(with_relation):
     assert with_relation(STREETS, "no_entry", "from:w1 from:w4 via:nB to:w5") == {"AB BS", "NB BS"}
 
 
+def test_no_exit_to_several_ways(with_relation):
+    assert with_relation(STREETS, "no_exit", "from:w1 via:nB to:w4 to:w5") == {"AB BN", "AB BS"}
+
+
+@pytest.mark.parametrize("members", ["from:w1 from:w4 via:nB to:w5", "from:w1 via:nB to:w4 to:w5"])
+@pytest.mark.parametrize("kind", ["no_left_turn", "only_left_turn"])
+def test_other_kinds_with_several_members_are_left_out(with_relation, kind, members):
+    assert with_relation(STREETS, kind, members) == set()
+
+
+def test_an_exception_for_taxis():
+    banned = {"ABN": {"except": "bicycle;psv"}, "ABS": {"except": "bus"}}
+    assert bans(ascii_map(CROSSINGS, STREETS, banned=banned, reading={"vehicle": "taxi"})) == {"AB BS"}
+
+
 def test_a_one_way_that_runs_through_the_via_node_is_not_ambiguous(with_relation):
     assert with_relation({"ABcC": {"oneway": "yes"}, "BN": {}}, "no_left_turn", "from:w1 via:nB to:w2") == {
         "AB BN"

@@ -56,3 +56,19 @@ def test_another_map_shares_nothing(placed, tmp_path):
         placed.clear()
         train(roads, table, work_dir=tmp_path)
         assert sum(placed) > 40
+
+
+def test_what_is_superseded_is_dropped_and_nothing_else(tmp_path):
+    def kept():
+        return set(tmp_path.glob("*/*.npz"))
+
+    table, elsewhere = planted.records(60, days=3), tmp_path / f"{'a' * 8}-{'b' * 32}" / f"{'c' * 32}.npz"
+    for path in (elsewhere, notes := tmp_path / ("d" * 32) / "notes.txt"):
+        path.parent.mkdir()
+        path.touch()
+    train(planted.town(), table, work_dir=tmp_path)
+    first = kept()
+    train(planted.town(), table.sort_values("depart").iloc[-10:], work_dir=tmp_path)
+    assert len(kept()) == len(first) == 4 and len(kept() - first) == 1
+    train(grid_town(side=6), table, work_dir=tmp_path)
+    assert len(kept()) == 4 and kept() & first == {elsewhere} and notes.exists()
