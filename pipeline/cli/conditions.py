@@ -23,6 +23,10 @@ _SLOW_EXAMPLE = (
     "such as 1.5, or 1.5,way=123,until=18:00, or closed,area=works.geojson,start=22:00,until=05:00"
 )
 _READING = ("column", "date-order", "timezone", "duration-unit", "fix-interval", "encoding", "wall-clock")
+RecentAs = Annotated[
+    list[str] | None,
+    option("--recent-as", "OPTION=VALUE", "How to read recent trips, such as timezone=UTC. Repeatable."),
+]
 
 
 @dataclass(frozen=True)
@@ -54,10 +58,7 @@ class Conditions:
     now: Annotated[
         str | None, option("--now", "TIME", "Read --recent up to this time; the departure by default.")
     ] = None
-    recent_as: Annotated[
-        list[str] | None,
-        option("--recent-as", "OPTION=VALUE", "How to read --recent, such as timezone=UTC. Repeatable."),
-    ] = None
+    recent_as: RecentAs = None
 
     def files(self) -> list[Path | str]:
         """The inputs that these options name."""
@@ -76,12 +77,11 @@ class Conditions:
             model = model.with_speeds(self.speeds)
         if self.recent:
             try:
-                model = model.nowcast(self.recent, now=self.now or depart, read_options=self._reading())
-            except TripsError as error:
-                message = re.sub(
-                    rf"--({'|'.join(_READING)})\b( ?)", _as_recent_option, in_options(str(error))
+                model = model.nowcast(
+                    self.recent, now=self.now or depart, read_options=recent_options(self.recent_as)
                 )
-                raise TripsError(message) from None
+            except TripsError as error:
+                raise TripsError(in_recent_options(str(error))) from None
         for text in self.slow or ():
             model = _slowed(model, text)
         kinds = [kind.strip() for text in self.avoid or () for kind in text.split(",")]
@@ -90,18 +90,24 @@ class Conditions:
             model = model.avoiding(*kinds, ways=self.close_ways or (), areas=areas)
         return model
 
-    def _reading(self) -> ReadOptions:
-        given = by_name(self.recent_as or [], _READING, "--recent-as", "such as timezone=UTC")
-        one = {name: values[-1] for name, values in given.items() if values}
-        return read_options(
-            given["column"],
-            one.get("date-order"),
-            one.get("timezone"),
-            one.get("duration-unit"),
-            parse_number(one.get("fix-interval", "15"), "--recent-as fix-interval"),
-            encoding=one.get("encoding"),
-            wall_clock="wall-clock" in one,
-        )
+
+def recent_options(texts: list[str] | None) -> ReadOptions:
+    given = by_name(texts or [], _READING, "--recent-as", "such as timezone=UTC")
+    one = {name: values[-1] for name, values in given.items() if values}
+    return read_options(
+        given["column"],
+        one.get("date-order"),
+        one.get("timezone"),
+        one.get("duration-unit"),
+        parse_number(one.get("fix-interval", "15"), "--recent-as fix-interval"),
+        encoding=one.get("encoding"),
+        wall_clock="wall-clock" in one,
+    )
+
+
+def in_recent_options(message: str) -> str:
+    """A library's message about recent trips, with its cure as --recent-as."""
+    return re.sub(rf"--({'|'.join(_READING)})\b( ?)", _as_recent_option, in_options(message))
 
 
 def with_conditions(command: Callable[..., None]) -> Callable[..., None]:
