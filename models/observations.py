@@ -35,6 +35,10 @@ class Legs(NamedTuple):
         """The legs at these indices, or under this mask."""
         return take_rows(self, chosen)
 
+    def once_each(self) -> Legs:
+        """Without the inferred routes of the trips whose real ones were seen."""
+        return self.take(self.matched | ~np.isin(self.draw, self.draw[self.matched]))
+
     def trip_numbers(self) -> np.ndarray:
         """For each leg of a batch, the number of its trip within the batch."""
         return np.cumsum(np.diff(self.draw, prepend=-1.0) != 0) - 1
@@ -117,8 +121,7 @@ class Observations:
     def trips_by_edge(self) -> np.ndarray:
         """How many trips drove each edge."""
         counts = np.zeros(self.network.edge_count, np.int32)
-        for legs in self:
-            legs = legs.take(legs.matched | ~np.isin(legs.draw, legs.draw[legs.matched]))  # seen, if it was
+        for legs in map(Legs.once_each, self):
             visits = np.sort(legs.trip_numbers()[legs.paths.owners()] << 32 | legs.paths.edges)
             counts += np.bincount(
                 visits[np.diff(visits, prepend=-1) != 0] & 0xFFFFFFFF, minlength=len(counts)

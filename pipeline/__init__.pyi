@@ -13,6 +13,7 @@ from .model import Model, load
 from .queries.isochrone import Isochrone
 from .queries.match import match
 from .queries.matrix import Matrix
+from .streets.compare import compare
 from .training.train import train
 
 __all__ = [
@@ -30,6 +31,7 @@ __all__ = [
     "Step",
     "Stop",
     "attach_costs",
+    "compare",
     "evaluate",
     "export_osrm",
     "export_roads",

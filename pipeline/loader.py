@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..data.roads.read import MapSource, read_roads
+from ..models.costs.sightings import only_counts
 from ..models.costs.tabulate import FittedRegressor, predict_costs
 from ..models.eta.calibrations import no_calibrations
 from ..routing.graph import RoadGraph
@@ -22,4 +23,4 @@ def attach_costs(roads: MapSource, regressor: FittedRegressor) -> Model:
     profiles, repairs = predict_costs(graph.network, regressor)
     engine = Engine(Router(graph, profiles), no_calibrations())
     facts = {"regressor": type(regressor).__name__, "fifo": repairs}
-    return Model(engine, np.zeros(graph.network.edge_count, np.int32), facts)
+    return Model(engine, only_counts(np.zeros(graph.network.edge_count)), facts)

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 import numbers
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
@@ -18,6 +19,7 @@ from ..data.clock import Moment, instant_of
 from ..data.errors import InputError
 from ..data.files import StrPath
 from ..data.geometry import Point
+from ..models.costs.sightings import Sightings
 from ..models.eta.covariates import adjust_one
 from ..models.eta.predict import Adjustment
 from ..routing.costs.overlay import Overlay, Schedule, closing, during, scaling
@@ -33,6 +35,7 @@ from .queries.arrive import latest_departure
 from .queries.info import describe_model
 
 if TYPE_CHECKING:
+    import geopandas as gpd
     import networkx as nx
     import pandas as pd
 
@@ -61,15 +64,20 @@ class Model:
     offset is local time on the map.
     """
 
-    def __init__(self, engine: Engine, trips_by_edge: np.ndarray, facts: dict[str, Any]) -> None:
-        self.engine, self.trips_by_edge, self.facts = engine, trips_by_edge, facts
+    def __init__(self, engine: Engine, sightings: Sightings, facts: dict[str, Any]) -> None:
+        self.engine, self.sightings, self.trips_by_edge, self.facts = (
+            engine,
+            sightings,
+            sightings.trips,
+            facts,
+        )
         self.network, self.router, self.clock = engine.network, engine.router, engine.clock
 
     def __repr__(self) -> str:
         return f"Model({self.network!r}, {self.facts.get('trips_used', 0):,} trips)"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unpickle, (FORMAT_VERSION, *take_apart(self.engine, self.trips_by_edge, self.facts))
+        return _unpickle, (FORMAT_VERSION, *take_apart(self.engine, self.sightings, self.facts))
 
     def route(
         self,
@@ -327,7 +335,7 @@ class Model:
         Args:
             at: The moment whose costs are kept.
         """
-        return Model(self.engine.frozen(instant_of(self.clock.resolve(at))), self.trips_by_edge, self.facts)
+        return Model(self.engine.frozen(instant_of(self.clock.resolve(at))), self.sightings, self.facts)
 
     def edge_seconds(self, at: Moment = None) -> np.ndarray:
         """Each edge's travel time, in the order of `network.edge_table()`; infinite where it is closed.
@@ -336,6 +344,31 @@ class Model:
             at: When the edges are entered.
         """
         return self.engine.edge_seconds(self.clock.resolve(at))
+
+    def streets(self, at: Moment = None) -> gpd.GeoDataFrame:
+        """A row for each street and direction: speed with its 80% interval, trips, and time lost, most first.
+
+        Args:
+            at: The moment that is described.
+        """
+        from .streets.tables import street_table
+        from .streets.week import StreetWeek
+
+        return street_table(StreetWeek(self.engine, self.sightings, self.facts), self.clock.resolve(at))
+
+    def profile(self, street: str | int, at: Moment = None) -> pd.DataFrame:
+        """One street's week, with a row for each direction and hour.
+
+        Args:
+            street: Its name, whatever the case and accents, or its number in the index of `streets`.
+            at: Any moment of the week. That matters only under dated closures and traffic.
+        """
+        from .streets.tables import profile_table
+        from .streets.week import StreetWeek
+
+        return profile_table(
+            StreetWeek(self.engine, self.sightings, self.facts), street, self.clock.resolve(at)
+        )
 
     def to_networkx(self, *, depart: Moment = None) -> nx.MultiDiGraph:
         """The roads as an OSMnx graph, with `travel_time` and `speed_kph`.
@@ -372,7 +405,7 @@ class Model:
         Args:
             path: The file. An earlier one stays intact until the new one is complete.
         """
-        write_container(path, *take_apart(self.engine, self.trips_by_edge, self.facts))
+        write_container(path, *take_apart(self.engine, self.sightings, self.facts))
 
     def _request(
         self, origin: Point, dest: Point, time: datetime, heading: float | None, features: Features
@@ -393,12 +426,20 @@ class Model:
 
     def _overlaid(self, overlay: Overlay, kind: str, **about: Any) -> Model:
         facts = self.facts | {"overlays": [*self.facts.get("overlays", ()), {"kind": kind, **about}]}
-        return Model(self.engine.on(self.router.overlaid(overlay)), self.trips_by_edge, facts)
+        return Model(self.engine.on(self.router.overlaid(overlay)), self.sightings, facts)
 
     def _depart_or_arrive(self, depart: Moment, arrive: Moment) -> datetime:
         if depart is not None and arrive is not None:
             raise InputError("Give a departure time or an arrival time, not both.")
         return self.clock.resolve(depart if arrive is None else arrive)
+
+
+def as_model(model: Any) -> Model:
+    if isinstance(model, str | os.PathLike):
+        return load(model)
+    if not isinstance(model, Model):
+        raise InputError(f"A {type(model).__name__} is no model. Give a Model, or the path of its file.")
+    return model
 
 
 def _unpickle(version: int, header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Model:

@@ -1,6 +1,6 @@
 """The kernels of one step of the fit: loadings from effects, the slope of the loss, and the update."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -97,11 +97,17 @@ def _dot(loadings: np.ndarray, edge: np.uint32, curve: np.ndarray) -> np.float32
 @inlined
 def _loss_slope(noise: Noise, kind: int, expected_s: float, actual_s: float) -> float:
     """The slope, by the expected time, of a pseudo-Huber loss on the standardised residual."""
-    scatter_s = noise.scale[kind] * np.sqrt((expected_s + 5.0) * (expected_s + _PACE_RULES_S))
-    residual, knee = (expected_s - actual_s) / scatter_s, _KNEE[kind]
+    noise_s = noise.scale[kind] * scatter_s(expected_s)
+    residual, knee = (expected_s - actual_s) / noise_s, _KNEE[kind]
     noise.total[kind] += noise.scale[kind] * min(abs(residual), 3.0)
     noise.legs[kind] += 1
-    return residual * np.sqrt((knee**2 + 1) / (knee**2 + residual**2)) / scatter_s
+    return residual * np.sqrt((knee**2 + 1) / (knee**2 + residual**2)) / noise_s
+
+
+@inlined
+def scatter_s(expected_s: Any) -> Any:
+    """How a leg's time scatters, but for a factor. Takes arrays of legs outside kernels."""
+    return np.sqrt((expected_s + 5.0) * (expected_s + _PACE_RULES_S))
 
 
 @lean_kernel

@@ -10,7 +10,7 @@ import typer
 
 from ...data.errors import RoadclockError
 from ...data.progress import shown_by
-from . import asking, demo, evaluating, exporting, routing, serving, training, trips
+from . import asking, demo, evaluating, exporting, routing, serving, streets, training, trips
 from .conditions import with_conditions
 from .messages import in_options
 from .printing import show_progress
@@ -32,6 +32,9 @@ for command in (
     asking.departures,
     asking.matrix,
     asking.isochrone,
+    streets.streets,
+    streets.profile,
+    streets.compare,
     exporting.export,
     serving.serve,
 ):

@@ -1,7 +1,6 @@
 """The whole of an evaluation, step by step."""
 
 import logging
-import os
 from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import replace
@@ -9,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from ...data.clock import Moment
-from ...data.errors import InputError, TripsError
+from ...data.errors import TripsError
 from ...data.files import REPORT, TABLE, StrPath, check_outputs
 from ...data.progress import track
 from ...data.tables.containers import Sources
@@ -18,7 +17,7 @@ from ...data.trips.losses import commonest
 from ...data.trips.options import ReadOptions
 from ...data.trips.reader import TripReader
 from ..live.replay import check_feed_share, replay
-from ..model import Model, load
+from ..model import Model, as_model
 from ..training.journeys import journeys
 from .baselines import fit_baselines
 from .gate import judge
@@ -68,7 +67,7 @@ def evaluate(
     trips = list(trips) if isinstance(trips, Iterator) else trips
     check_outputs([(report, REPORT), (out, TABLE), (rejects, TABLE)], [model, trips, baseline_trips, against])
     given = {"model": model, "against": against}
-    model, old = _as_model(model), None if against is None else _as_model(against)
+    model, old = as_model(model), None if against is None else as_model(against)
     features = [each.name for one in (model, old) if one for each in one.engine.calibrations.covariates]
     read = partial(TripReader, trips, options=read_options, since=since, until=until, features=features)
     reader, page = read(model.network), None
@@ -108,14 +107,6 @@ def evaluate(
     for warning in evaluation.warnings:
         _log.warning("Warning: %s", warning)
     return evaluation
-
-
-def _as_model(model: Any) -> Model:
-    if isinstance(model, str | os.PathLike):
-        return load(model)
-    if not isinstance(model, Model):
-        raise InputError(f"Cannot evaluate a {type(model).__name__}. Give a Model, or the path of its file.")
-    return model
 
 
 def _count_answers(model: Model, reader: TripReader, jobs: int) -> int:

@@ -32,19 +32,24 @@ def export_roads(model: Model, path: StrPath, depart: Moment = None) -> None:
         depart: The moment whose speeds are written.
     """
     check_outputs([(path, ROADS)])
-    name = Path(path).name.lower()
-    if name.endswith((".graphml", ".graphml.gz")):
+    if Path(path).name.lower().endswith((".graphml", ".graphml.gz")):
         _write_graph(model, path, depart)
-        return
-    table = road_table(model, depart)
+    else:
+        write_layer(road_table(model, depart), path, "roads")
+
+
+def write_layer(table: gpd.GeoDataFrame, path: StrPath, layer: str) -> None:
+    """GDAL writes to memory, so that an odd file name or a full disk is met by Python as for any output."""
+    name, buffer = Path(path).name.lower(), io.BytesIO()
     if name.endswith((".csv", ".csv.gz")):
         write_table(pd.DataFrame(table.to_wkt(rounding_precision=7)), path)
         return
+    if name.endswith(".parquet"):
+        table.to_parquet(buffer, index=False)
+    else:
+        table.to_file(buffer, driver=_DRIVERS[name[name.rindex(".") :]], layer=layer, index=False)
     with atomic_path(path) as scratch:
-        if name.endswith(".parquet"):
-            table.to_parquet(scratch, index=False)
-        else:
-            _write_layer(table, scratch, _DRIVERS[name[name.rindex(".") :]])
+        scratch.write_bytes(buffer.getbuffer())
 
 
 def road_table(model: Model, depart: Moment = None) -> gpd.GeoDataFrame:
@@ -72,10 +77,3 @@ def _write_graph(model: Model, path: StrPath, depart: Moment) -> None:
 
     with atomic_path(path) as scratch:
         osmnx.save_graphml(model.to_networkx(depart=depart), scratch)
-
-
-def _write_layer(table: gpd.GeoDataFrame, path: Path, driver: str) -> None:
-    """GDAL writes to memory, so that an odd file name or a full disk is met by Python as for any output."""
-    buffer = io.BytesIO()
-    table.to_file(buffer, driver=driver, layer="roads", index=False)
-    path.write_bytes(buffer.getbuffer())

@@ -55,8 +55,7 @@ def recent_overlay(
 
 def as_the_fleet_drives(engine: Engine) -> Engine:
     """With the roads open that are only being avoided, since the recent trips may well have used them."""
-    costs = engine.router.costs
-    overlay = without_lasting_closures(costs.overlay)
-    if len(overlay.rules) == len(costs.overlay.rules):
+    router, overlay = engine.router, without_lasting_closures(engine.router.overlay)
+    if len(overlay.rules) == len(router.overlay.rules):
         return engine
-    return engine.on(Router(engine.graph, costs.usual, engine.router.bounds, overlay))
+    return engine.on(Router(engine.graph, router.costs.usual, router.bounds, overlay))

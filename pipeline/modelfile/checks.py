@@ -11,6 +11,7 @@ import numpy as np
 
 from ...data.network import ROAD_CLASSES
 from ...data.vehicle import Vehicle
+from ...models.costs.sightings import PERIODS
 from ...models.eta.covariates import Covariate
 from ...models.eta.predict import Calibration, is_sound
 from ...routing.costs.overlay import RULE, STEP
@@ -71,7 +72,7 @@ def _expected(arrays: dict[str, np.ndarray], names: int) -> dict[str, Expected]:
     a_junction, an_edge, a_cost = (0, junctions - 1), (0, edges - 1), (0, _LARGE)
     surveyed, ranked = (edges, junctions) if len(arrays["survey.trips"]) else (0, 0)
     rules, schedules, changes = (len(arrays[f"timed.{name}"]) for name in ("edge", "weekly", "change_min"))
-    weighed = len(arrays["survey.metric.links"])
+    weighed, streets = len(arrays["survey.metric.links"]), len(arrays["sightings.precision"])
     return {
         "junctions.osm_id": ("i8", (junctions,), _ANY),
         "junctions.lat": ("f8", (junctions,), (-90, 90)),
@@ -137,7 +138,11 @@ def _expected(arrays: dict[str, np.ndarray], names: int) -> dict[str, Expected]:
         "survey.trips": ("f4", (surveyed,), a_cost),
         "survey.road_variance": ("f4", (surveyed,), a_cost),
         "survey.hour_variance": ("f8", (KNOTS,), a_cost),
-        "trips_by_edge": ("i4", (edges,), _ANY),
+        "sightings.trips": ("i4", (edges,), (0, _LARGE)),
+        "sightings.street": ("i4", (edges if streets else 0,), (0, streets - 1)),
+        "sightings.precision": ("f4", (streets,), a_cost),
+        "sightings.by_period": ("f2", (streets, PERIODS), (0, 1)),
+        "sightings.an_hour": ("f8", (KNOTS if streets else 0,), a_cost),
     }
 
 

@@ -9,6 +9,7 @@ from ...data.files import StrPath
 from ...data.network import Bans, Edges, Junctions, RoadNetwork, Shapes, TimedRules
 from ...data.snap import Grid
 from ...data.vehicle import Vehicle
+from ...models.costs.sightings import Sightings
 from ...models.eta.calibrations import Calibrations
 from ...models.eta.covariates import Covariate
 from ...models.eta.features import FEATURES, Survey
@@ -51,18 +52,18 @@ class Contents(NamedTuple):
     planned: Calibration
     underway: Calibration  # left out of the file where it is `planned`
     driven: Calibration
-    trips_by_edge: np.ndarray
+    sightings: Sightings
 
 
 class Parts(NamedTuple):
     """What a `Model` is made from."""
 
     engine: Engine
-    trips_by_edge: np.ndarray
+    sightings: Sightings
     facts: dict[str, Any]
 
 
-def take_apart(engine: Engine, trips_by_edge: np.ndarray, facts: dict[str, Any]) -> tuple[Metadata, Arrays]:
+def take_apart(engine: Engine, sightings: Sightings, facts: dict[str, Any]) -> tuple[Metadata, Arrays]:
     network, graph, router = engine.network, engine.graph, engine.router
     calibrations = engine.calibrations
     contents = Contents(
@@ -72,7 +73,7 @@ def take_apart(engine: Engine, trips_by_edge: np.ndarray, facts: dict[str, Any])
         overlay=router.overlay,
         bounds=router.bounds,
         **{name: getattr(calibrations, name) for name in _OF_CALIBRATIONS},
-        trips_by_edge=trips_by_edge.astype(np.int32),
+        sightings=sightings,
     )
     header = {
         "facts": facts,
@@ -104,7 +105,7 @@ def put_together(header: Metadata, arrays: Arrays) -> Parts:
     calibrations = Calibrations(
         **{name: getattr(read, name) for name in _OF_CALIBRATIONS}, covariates=covariates
     )
-    return Parts(Engine(router, calibrations), read.trips_by_edge, header["facts"])
+    return Parts(Engine(router, calibrations), read.sightings, header["facts"])
 
 
 def read_model(path: StrPath, *, mapped: bool = False) -> Parts:

@@ -6,6 +6,7 @@ import numpy as np
 
 from ...data.arrays import flatten
 from ...data.network import no_timed_rules
+from ...models.costs.sightings import only_counts
 from ...models.eta.features import FEATURES, no_survey
 from ...models.eta.predict import no_calibration
 from ...routing.costs.overlay import closing, no_overlay
@@ -41,6 +42,7 @@ def _from_format_1(header: Metadata, arrays: Arrays) -> tuple[Metadata, Arrays]:
     overlay = closing(len(closed), np.flatnonzero(closed)) if closed.any() else no_overlay(len(closed))
     changes |= flatten(overlay, "overlay.")
     changes |= flatten(no_survey(), "survey.") | flatten(no_timed_rules(), "timed.")
+    changes |= flatten(only_counts(arrays["trips_by_edge"]), "sightings.")
     for kind in ("planned.", "driven."):
         for name, blank in flatten(no_calibration(), kind).items():
             stored = name.replace("clock_pace", "log_factor")

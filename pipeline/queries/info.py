@@ -16,6 +16,7 @@ _SINCE_FORMAT_1 = (
     "ETAs that always rise with the cost",
     "delays at the two ends, and ETAs for moving vehicles",
     "wider intervals where trips were few",
+    "intervals and time lost for streets",
     "timed rules, and the present rules for addresses and U-turns",
 )
 

@@ -22,6 +22,7 @@ from ...data.trips.options import ReadOptions
 from ...data.trips.reader import TripReader
 from ...models.costs.adapter import SklearnRegressor, is_stock_regressor
 from ...models.costs.regressor import RoadCostRegressor, choose_flexibility
+from ...models.costs.sightings import sight
 from ...models.costs.tabulate import FittedRegressor, predict_costs
 from ...models.observations import Observations
 from ...routing.graph import RoadGraph
@@ -113,10 +114,11 @@ def train(
             if store.roaming:
                 enlarged = add_roaming(observations, store)
                 observations, tuning = enlarged or observations, tuning | {"empty_runs": bool(enlarged)}
-            unfitted, trips_by_edge = clone(learner, safe=False), observations.trips_by_edge()
+            unfitted = clone(learner, safe=False)
             learner.fit(observations)
             costs, fifo = predict_costs(network, learner)
-            view = viewpoint(graph, costs, trips_by_edge, store)
+            sightings = sight(observations, costs)
+            view = viewpoint(graph, costs, sightings.trips, store)
             outcomes = cross_validate(store, pool, observations, unfitted, view)
         calibrations, held_out = calibrate(
             network.zone, calendar, view, store.sample, outcomes, columns, seed
@@ -134,7 +136,7 @@ def train(
         "trips_by_hour": store.trips_by_hour.tolist(),
         "held_out": held_out and held_out._asdict(),
     }
-    return Model(Engine(Router(graph, costs), calibrations), trips_by_edge, facts)
+    return Model(Engine(Router(graph, costs), calibrations), sightings, facts)
 
 
 def _check(seed: int, half_life_days: float | None, rejects: StrPath | None, inputs: list[Any]) -> None:

@@ -25,7 +25,7 @@ def test_costs_in_fortran_order_give_the_same_routes():
     model = rush_hours(grid_town())
     usual = model.router.costs.usual
     router = Router(model.router.graph, usual._replace(levels=np.asfortranarray(usual.levels)))
-    other = Model(model.engine.on(router), model.trips_by_edge, model.facts)
+    other = Model(model.engine.on(router), model.sightings, model.facts)
     for prefer in ("shortest", "fastest"):
         found, expected = (
             route_between(each, "a", "W", depart="tue 08:00", prefer=prefer) for each in (other, model)

@@ -1,0 +1,98 @@
+"""Which streets have changed from one model to another, beyond what two samples of one period would show."""
+
+from datetime import datetime
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+
+from ...data.clock import Moment
+from ...data.errors import InputError
+from ...data.files import StrPath
+from ...data.network import RoadNetwork, speed_kph
+from ...models.costs.sightings import BETWEEN_SAMPLES
+from ...routing.turns import TURN_CLASSES
+from ..model import Model, as_model
+from .tables import street_table
+from .week import StreetWeek
+
+# In standard deviations. One hour is far less sure than the week, so it takes a larger change to tell.
+_WEEK_BEYOND, _HOUR_BEYOND = 1.85, 3.0
+_FEWEST_TRIPS = 5
+_GOING_ON = [TURN_CLASSES.index(name) for name in ("none", "straight", "signal_straight")]  # by `crossing`
+
+
+def compare(before: Model | StrPath, after: Model | StrPath, at: Moment = None) -> gpd.GeoDataFrame:
+    """The later model's `streets`, with how each has changed. Those that have come first.
+
+    Args:
+        before: The earlier model, or its file.
+        after: The later one. If its map is another, streets are compared on the edges that both have.
+        at: The moment whose speeds are compared.
+    """
+    old, new = (
+        StreetWeek(model.engine, model.sightings, model.facts) for model in map(as_model, (before, after))
+    )
+    if not (old.is_sighted and new.is_sighted):
+        raise InputError(
+            "A model that does not know how sure its streets are cannot be compared. Train it again."
+        )
+    time, twin = new.engine.clock.resolve(at), _same_edges(old.network, new.network)
+    if not (is_shared := twin >= 0).any():
+        raise InputError("The two models have no road in common. Give two of one area.")
+    length_m = new.network.edges.length_m * is_shared
+    shared_m = np.where(new.along(is_shared) >= 0.5, new.total(length_m), np.nan)
+
+    def of_old(by_street: np.ndarray) -> np.ndarray:
+        return new.total(by_street[old.street[twin]] * length_m) / shared_m
+
+    def slower(weight: np.ndarray, old_s: np.ndarray, new_s: np.ndarray) -> np.ndarray:
+        return (
+            np.log((new.total(weight * new_s) + 1e-9) / (new.total(weight * old_s[twin]) + 1e-9))
+            + 0 * shared_m
+        )
+
+    both = np.minimum(old.sightings.trips[twin], new.sightings.trips) * is_shared
+    hours = list(new.hours(time))
+    busyness = np.array([new.share_of_trips(hour) @ new.trips for hour in hours])
+    now = slower(is_shared, old.open_s(time), new.open_s(time))
+    week = slower(both + 0.01 * is_shared, *(_mean_s(each, hours, busyness) for each in (old, new)))
+    now_sd, week_sd = (
+        np.sqrt(of_old(old.variance(BETWEEN_SAMPLES, when)) + new.variance(BETWEEN_SAMPLES, when))
+        for when in (time, None)
+    )
+    trips = new.along(both).round().astype(int)
+    changed = ((abs(week) > _WEEK_BEYOND * week_sd) & (week * now > 0)) | (abs(now) > _HOUR_BEYOND * now_sd)
+    figures = {
+        "before_kph": speed_kph(shared_m, new.total(old.open_s(time)[twin] * is_shared)),
+        "time_change": np.expm1(now),
+        "week_time_change": np.expm1(week),
+        "trips": trips,
+        "changed": changed & (trips >= _FEWEST_TRIPS),
+    }
+    table = street_table(new, time)
+    table = table.assign(**{name: values[table.index] for name, values in figures.items()})
+    table["inferred"] |= old.is_inferred
+    weight = np.nan_to_num(abs(week) * trips * new.length_m)[table.index]
+    columns = [*table.columns.drop("geometry"), "geometry"]
+    return table.iloc[np.lexsort((-weight, ~table["changed"].to_numpy()))][columns]
+
+
+def _same_edges(old: RoadNetwork, new: RoadNetwork) -> np.ndarray:
+    """For each new edge, the old one that joins the same nodes along the same way, or -1."""
+
+    def keys(network: RoadNetwork) -> pd.MultiIndex:
+        edges, node = network.edges, network.junctions.osm_id
+        table = pd.DataFrame({"from": node[edges.tail], "to": node[edges.head], "way": edges.way_id})
+        return pd.MultiIndex.from_frame(table.assign(parallel=table.groupby(list(table)).cumcount()))
+
+    return keys(old).get_indexer(keys(new))
+
+
+def _mean_s(week: StreetWeek, hours: list[datetime], busyness: np.ndarray) -> np.ndarray:
+    """By edge, over the week's traffic; with going straight on, which a fit confounds with the edge."""
+    router = week.engine.router
+    seconds = sum(
+        share * week.open_s(hour) for hour, share in zip(hours, busyness / busyness.sum(), strict=True)
+    )
+    return seconds + router.costs.usual.turn_s[_GOING_ON][router.graph.corners.crossing]
