@@ -39,21 +39,28 @@ def predict(
     heading, and the model's features.
     """
     check_outputs([(out, TABLE)], [model_file, queries, *conditions.files()])
+    from ...data.snap import FAR_OFFSET_M
     from ...data.tables.write import TableWriter
     from ..queries.predict import predict_chunks
 
-    model, statuses = conditions.open(model_file), Counter()
+    model, statuses, moved, waiting = conditions.open(model_file), Counter(), 0, 0
     reading = read_options(columns, date_order, timezone, wall_clock=wall_clock, encoding=encoding)
     chunks = predict_chunks(model.engine, queries, reading, jobs)
     with TableWriter(out) as writer:
         for chunk in track(chunks, "Predicting"):
             writer.write(chunk)
             statuses.update(chunk["status"].value_counts().to_dict())
+            moved += (chunk[["origin_offset_m", "dest_offset_m"]] > FAR_OFFSET_M).to_numpy().any(axis=1).sum()
+            waiting += int((chunk["closed_s"].to_numpy() > 0).sum())
     if as_json:
         say_json({"file": str(out), "rows": statuses.total(), "status": statuses})
         return
     say(f"Wrote {statuses.total():,} rows to {out}:")
     say_counts(dict(statuses.most_common()))
+    if moved:
+        say(f"Rows with an end moved over {FAR_OFFSET_M:.0f} m (origin_offset_m, dest_offset_m): {moved:,}")
+    if waiting:
+        say(f"Rows that wait for a closure (closed_s): {waiting:,}")
 
 
 def departures(
@@ -94,9 +101,11 @@ def departures(
     if as_json:
         say_json(as_records(table))
         return
+    best, worst = table[table["best"]].iloc[0], duration(max(table["eta_s"]))
     rows = [("Depart", "ETA", "80% of trips, min", "Distance", "Route", "")]
     for row in table.to_dict("records"):
         remarks = ["best"] * row["best"] + ["route changes"] * row["route_changes"]
+        remarks += [row["remarks"]] * (row["remarks"] not in ("", best["remarks"]))
         interval = f"{row['eta_low_s'] / 60:.1f} to {row['eta_high_s'] / 60:.1f}"
         route = f"{row['route']} {row['main_street']}"
         rows.append(
@@ -110,9 +119,10 @@ def departures(
             )
         )
     say_table(rows, "<>>><<")
-    best, worst = table[table["best"]].iloc[0], duration(max(table["eta_s"]))
     say()
     say(f"Best: leave {moment(best['depart'])} for {duration(best['eta_s'])}. Worst: {worst}.")
+    if best["remarks"]:
+        say(best["remarks"])
 
 
 def matrix(
@@ -211,9 +221,11 @@ def isochrone(
     if picture:
         from ..export.pictures import draw_isochrone
 
-        draw_isochrone(model.network, reached, picture)
+        draw_isochrone(reached, picture)
     if as_json:
         say_json(reached.to_geojson())
         return
     say(f"{f'From {origin}, leaving' if origin else f'To {dest}, arriving by'} {moment(reached.time)}")
     say_table([(f"{band:g} min", f"{reached.area_km2(band):.1f} km²") for band in reached.areas], ">>")
+    for remark in reached.remarks:
+        say(remark)

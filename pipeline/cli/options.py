@@ -24,6 +24,8 @@ _TIMES = "2027-03-02 08:30, with or without an offset; 08:30; 'tue 17:45'; now"
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file, from `roadclock train`.")]
 TripFiles = Annotated[list[Path], typer.Argument(metavar="TRIPS...", help="Files or folders of trips.")]
 MapFile = Annotated[Path, option("--map", "FILE", "Roads, as .osm.pbf, .osm or GraphML.")]
+Vehicle = Annotated[str, option("--vehicle", "car|van|taxi", "Decides which roads are open.")]
+Zone = Annotated[str | None, option("--zone", "ZONE", "The time zone that the map keeps, if it spans two.")]
 Out = Annotated[Path, option("--out", "FILE", "The .csv, .parquet or .xlsx table to write.")]
 From = Annotated[str, option("--from", "LAT,LON", "Where to start.")]
 To = Annotated[str, option("--to", "LAT,LON", "Where to go.")]

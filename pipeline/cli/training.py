@@ -10,8 +10,6 @@ from .options import open_model, option, read_options
 from .printing import say, say_json, say_reading
 from .trip_options import Since, Until
 
-Zone = Annotated[str | None, option("--zone", "ZONE", "The time zone that the map keeps, if it spans two.")]
-
 _UNREAD = {  # a noun, and what became of it
     "speed_limits": ("speed limit", "not understood; the usual speed was taken"),
     "size_limits": ("height or weight limit", "not understood, and not applied"),
@@ -30,12 +28,12 @@ def train(
     features: Annotated[
         list[str] | None, option("--feature", "NAME", "A column of yours that shapes the ETA. Repeatable.")
     ] = None,
-    vehicle: Annotated[str, option("--vehicle", "car|van|taxi", "Decides which roads are open.")] = "car",
+    vehicle: shared.Vehicle = "car",
     height: Annotated[float | None, option("--height", "METRES", "Keep off lower roads.")] = None,
     weight: Annotated[
         float | None, option("--weight", "TONNES", "Keep off roads for lighter vehicles.")
     ] = None,
-    zone: Zone = None,
+    zone: shared.Zone = None,
     holidays: Annotated[
         str | None, option("--holidays", "CODE", "The calendar, such as GB-SCT or none, if not the map's.")
     ] = None,

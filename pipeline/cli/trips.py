@@ -3,6 +3,7 @@
 from typing import Annotated, Any
 
 from ...data.errors import InputError
+from ...data.files import TABLE, check_outputs
 from . import options as shared
 from .options import option, parse_number, parse_parts, read_options
 from .printing import say, say_json, say_reading
@@ -17,6 +18,8 @@ def match(
     per_fix: Annotated[
         bool, option("--per-fix", None, "Write a row for each fix, with its segment.")
     ] = False,
+    vehicle: shared.Vehicle = "car",
+    zone: shared.Zone = None,
     columns: shared.Columns = None,
     date_order: shared.DateOrder = None,
     timezone: shared.Timezone = None,
@@ -33,7 +36,17 @@ def match(
     )
     from ..queries.match import match
 
-    table = match(map_file, trips, per_fix=per_fix, out=out, read_options=reading, rejects=rejects, jobs=jobs)
+    table = match(
+        map_file,
+        trips,
+        vehicle=vehicle,
+        zone=zone,
+        per_fix=per_fix,
+        out=out,
+        read_options=reading,
+        rejects=rejects,
+        jobs=jobs,
+    )
     summary = table.attrs["summary"]
     if as_json:
         say_json({"file": str(out)} | summary)
@@ -63,13 +76,16 @@ def simulate(
     incidents: Annotated[
         list[str] | None, option("--incident", "MINUTES,...", f"A hold-up, {_INCIDENT_EXAMPLE}. Repeatable.")
     ] = None,
+    zone: shared.Zone = None,
 ) -> None:
     """Make simulated trips for a map, from hidden true traffic."""
+    from ...data.roads.read import read_roads
     from ..simulate.trips import START, simulate
     from ..simulate.world import Incident
 
+    check_outputs([(out, TABLE)], [map_file])
     simulate(
-        map_file,
+        read_roads(map_file, zone=zone),
         trips=trips,
         kind=kind,
         days=days,

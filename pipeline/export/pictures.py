@@ -2,16 +2,12 @@
 
 from collections.abc import Sequence
 
-import matplotlib as mpl
 import numpy as np
 import pandas as pd
 from matplotlib.dates import ConciseDateFormatter
 from matplotlib.figure import Figure
-from matplotlib.patches import PathPatch
-from matplotlib.path import Path
 
 from ...data.files import StrPath
-from ...data.network import RoadNetwork
 from ..engine.route import Route
 from ..queries.isochrone import Isochrone
 from .canvas import INK, ROUTE_COLOURS, as_text, draw_roads, map_axes, mark, save_picture
@@ -21,7 +17,7 @@ def draw_routes(routes: Sequence[Route], path: StrPath) -> None:
     """A map of a route and its alternatives."""
     best = routes[0]
     lat, lon = (np.concatenate([route.line[i] for route in routes]) for i in range(2))
-    axes = map_axes(lat, lon, f"Leaving {best.depart:%a %d %b %Y, %H:%M}")
+    axes = map_axes(lat, lon, "\n".join([f"Leaving {best.depart:%a %d %b %Y, %H:%M}", *best.remarks]))
     draw_roads(axes, best.graph.network)
     for i, (route, colour) in enumerate(zip(routes, ROUTE_COLOURS, strict=False)):
         label = f"{route.eta_s / 60:.1f} min, {route.distance_m / 1000:.1f} km, {route.main_street}".rstrip(
@@ -37,19 +33,12 @@ def draw_routes(routes: Sequence[Route], path: StrPath) -> None:
     save_picture(axes.figure, path)
 
 
-def draw_isochrone(network: RoadNetwork, isochrone: Isochrone, path: StrPath) -> None:
-    rings = {band: [ring for polygon in area for ring in polygon] for band, area in isochrone.areas.items()}
-    lon, lat = np.vstack([isochrone.point[::-1], *rings[max(rings)]]).T
+def draw_isochrone(isochrone: Isochrone, path: StrPath) -> None:
+    rings = [ring for polygon in isochrone.areas[max(isochrone.areas)] for ring in polygon]
+    lon, lat = np.vstack([isochrone.point[::-1], *rings]).T
     verb = "Arriving by" if isochrone.towards else "Leaving"
-    axes = map_axes(lat, lon, f"{verb} {isochrone.time:%a %d %b %Y, %H:%M}")
-    colours = mpl.colormaps["YlGnBu"](np.linspace(0.2, 0.7, len(rings)))
-    for band, colour in zip(reversed(rings), colours, strict=True):
-        outline = Path.make_compound_path(*(Path(ring, closed=True) for ring in rings[band]))
-        axes.add_artist(PathPatch(outline, facecolor=colour, linewidth=0, zorder=0, label=f"{band:g} min"))
-    draw_roads(axes, network, colors="#00000040")
-    mark(axes, *isochrone.point, "B" if isochrone.towards else "A")
-    axes.legend(loc="upper right", reverse=True)
-    save_picture(axes.figure, path)
+    title = "\n".join([f"{verb} {isochrone.time:%a %d %b %Y, %H:%M}", *isochrone.remarks])
+    save_picture(isochrone.plot(map_axes(lat, lon, title)).figure, path)
 
 
 def draw_departures(table: pd.DataFrame, path: StrPath) -> None:

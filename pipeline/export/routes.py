@@ -38,6 +38,8 @@ def routes_gpx(routes: Sequence[Route]) -> str:
     for route in routes:
         track, now_s = SubElement(gpx, "trk"), route.depart.timestamp()
         SubElement(track, "name").text = _NOT_IN_XML.sub("", route.main_street) or "Route"
+        if route.remarks:
+            SubElement(track, "desc").text = " ".join(route.remarks)
         for leg, (lat, lon, _), passing_s in zip(route.legs, route.leg_lines, route.passing_s, strict=True):
             segment, times_s = SubElement(track, "trkseg"), now_s + passing_s * leg.eta_s / (leg.drive_s or 1)
             for y, x, utc_s in zip(lat, lon, times_s, strict=True):

@@ -89,7 +89,7 @@ def _traced_legs(engine: Engine, traces: Traces, extras: Mapping[str, np.ndarray
 
 def _entry_s(engine: Engine, paths: Paths, depart: Instant) -> np.ndarray:
     """The cost of each entry of `paths.edges`, with the turn onto it; NaN from a closed road on."""
-    exit_s = np.nan_to_num(engine.router.drive(paths, depart)[1], posinf=np.nan)
+    exit_s = np.nan_to_num(engine.router.drive(paths, depart, given=True)[1], posinf=np.nan)
     entry_s, begins = np.diff(exit_s, prepend=0.0), paths.first[:-1][paths.found]
     entry_s[begins] = exit_s[begins]
     return entry_s

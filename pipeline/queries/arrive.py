@@ -26,9 +26,11 @@ def latest_departure(
         route = route_at(depart_s)
         return deadline_s - depart_s - (route.eta_s if confidence is None else route.within_s(confidence))
 
-    depart_s = math.floor(deadline_s)
+    depart_s, back_s = math.floor(deadline_s), 0
     while spare_s(depart_s) < 0:
-        depart_s += math.floor(spare_s(depart_s))
+        # A route that waits for a closure gains nothing by leaving a little sooner.
+        back_s = max(math.ceil(-spare_s(depart_s)), 2 * back_s if route_at(depart_s).closed_s else 0)
+        depart_s -= back_s
     while True:
         ahead_s = range(60, 60 * _LOOK_AHEAD_MIN + 1, 60)
         offsets_s = {

@@ -41,6 +41,7 @@ def departures(engine: Engine, request: Request, last: datetime | None, every_mi
     table["main_street"] = [route.main_street for route in routes]
     table["route_changes"] = table["route"].diff().fillna(0) != 0
     table["best"] = table.index == table["eta_s"].idxmin()
+    table["remarks"] = [" ".join(route.remarks) for route in routes]
     return table
 
 

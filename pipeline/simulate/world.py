@@ -98,7 +98,7 @@ class World:
         """One trip for each departure."""
         depart = self.clock.instants(depart_s)
         paths = self._choose_paths(demand, depart, random)
-        exit_s = self.truth_with(incidents).drive(paths, depart)[1]
+        exit_s = self.truth_with(incidents).drive(paths, depart, given=True)[1]
         seconds = np.diff(exit_s, prepend=0.0)
         seconds[paths.first[:-1]] = exit_s[paths.first[:-1]]
 

@@ -49,7 +49,7 @@ def test_arrive_by_is_the_ordinary_route_of_the_last_departure_in_time(model, po
 
 def test_arrive_by_looks_past_a_late_departure():
     def route_at(depart_s):
-        return SimpleNamespace(depart_s=depart_s, eta_s=200 if 9600 <= depart_s < 9700 else 1000)
+        return SimpleNamespace(closed_s=0, depart_s=depart_s, eta_s=200 if 9600 <= depart_s < 9700 else 1000)
 
     assert latest_departure(route_at, 10_000, None).depart_s == 9699
 

@@ -215,3 +215,9 @@ def test_trips_that_were_let_through_teach_no_waiting():
     route = route_between(model, "A", "D")
     assert letters(route.nodes) == "ABEFCD" and 0.7 < route.eta_s / route.drive_s < 1.5
     assert model.info()["held_out"]["mae_s"] < 200
+
+
+def test_arriving_just_before_a_waiting_route_would_means_leaving_before_the_closure():
+    model = model_of(ascii_map("A-B-C-------D\nE-F", {"AB": {}, "BFEA": {}, "BC": BY_DAY, "CD": {}}))
+    route = route_between(model, "A", "D", arrive=f"{TUESDAY} 23:00:59")
+    assert f"{route.depart:%d %H:%M}" == "02 05:59" and not route.closed_s
