@@ -13,6 +13,7 @@ from .model import Model, load
 from .queries.isochrone import Isochrone
 from .queries.match import match
 from .queries.matrix import Matrix
+from .tours.tour import Tour
 from .training.train import train
 
 __all__ = [
@@ -29,6 +30,7 @@ __all__ = [
     "Scores",
     "Step",
     "Stop",
+    "Tour",
     "attach_costs",
     "evaluate",
     "export_osrm",

@@ -40,6 +40,7 @@ if TYPE_CHECKING:
     from ..data.trips.options import ReadOptions
     from .queries.isochrone import Isochrone
     from .queries.matrix import Matrix
+    from .tours.tour import Tour
 
 
 Features = Mapping[str, str | float | None] | None
@@ -204,6 +205,34 @@ class Model:
             self._adjustment(features),
             jobs,
         )
+
+    def tour(
+        self,
+        stops: Sources,
+        *,
+        depart: Moment = None,
+        order: str = "best",
+        back: bool = False,
+        keep_last: bool = False,
+        features: Features = None,
+        read_options: ReadOptions | None = None,
+    ) -> Tour:
+        """One vehicle's round of stops, on times that advance with the clock.
+
+        Args:
+            stops: A table with `lat` and `lon`, and perhaps `service_s`, `earliest` and `latest`. The first
+                row is the start.
+            depart: When to leave the start.
+            order: "best" meets the windows and ends soonest; "given" keeps the table's order.
+            back: Whether the tour ends at its start.
+            keep_last: Whether the table's last row stays the last stop.
+            features: All the trips' values of the columns that the model was trained with.
+            read_options: What the table does not say itself.
+        """
+        from .tours.plan import plan_tour
+
+        time, adjustment = self.clock.resolve(depart), self._adjustment(features)
+        return plan_tour(self.engine, stops, time, order, back, keep_last, adjustment, read_options)
 
     def isochrone(
         self,

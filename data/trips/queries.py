@@ -1,8 +1,8 @@
 """Streaming the questions that `predict` answers. Every row comes through, usable or not."""
 
 import logging
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -56,7 +56,7 @@ def read_queries(
         for batch in parser.batches:
             count = len(batch.rows)
             queries = _parse(
-                parser, batch, _as_frame(table, batch) if frame is None else frame.iloc[start:].head(count)
+                parser, batch, as_frame(table, batch) if frame is None else frame.iloc[start:].head(count)
             )
             if not start:
                 _check_first_rows(parser, batch, queries, Area(network))
@@ -81,22 +81,37 @@ def _parse(parser: TableParser, batch: Batch, as_given: pd.DataFrame) -> Queries
     return Queries(as_given, depart_s, problem, ends, paths, extras)
 
 
-def _as_frame(table: Table, batch: Batch) -> pd.DataFrame:
+def as_frame(table: Table, batch: Batch) -> pd.DataFrame:
     columns = pa.table({str(position): column for position, column in batch.cells.items()})
     return columns.to_pandas(types_mapper=pd.ArrowDtype, use_threads=False).set_axis(table.columns, axis=1)
+
+
+def with_answers(table: pd.DataFrame, answers: Mapping[str, Any]) -> pd.DataFrame:
+    """A column of the user's that has an answer's name is kept too, as `input_status` for example."""
+    renamed = {}
+    for name in answers.keys() & set(table.columns):
+        renamed[name] = f"input_{name}"
+        while renamed[name] in table.columns:
+            renamed[name] = f"input_{renamed[name]}"
+    return pd.concat([table.rename(columns=renamed), pd.DataFrame(answers, index=table.index)], axis=1)
+
+
+def warn_of_doubts(parser: TableParser) -> None:
+    """About the zone and the encoding, once some rows have been read."""
+    if "time" in parser.columns and (warning := parser.unused_timezone()):
+        _log.warning("Warning: %s", warning)
+    if parser.table.unsure_of_letters:
+        _log.warning(
+            "Warning: %s is not in Unicode, and was read as Windows-1252. If its letters come back wrong, "
+            "name its encoding, such as cp1251 or shift-jis, with the encoding option.",
+            parser.table.name,
+        )
 
 
 def _check_first_rows(parser: TableParser, batch: Batch, queries: Queries, area: Area) -> None:
     table = parser.table
     parser.check_times_of_day(batch)
-    if warning := parser.unused_timezone():
-        _log.warning("Warning: %s", warning)
-    if table.unsure_of_letters:
-        _log.warning(
-            "Warning: %s is not in Unicode, and was read as Windows-1252. If its letters come back wrong, "
-            "name its encoding, such as cp1251 or shift-jis, with the encoding option.",
-            table.name,
-        )
+    warn_of_doubts(parser)
     if len(batch.rows) < _TELLING_ROWS:
         return
     places = [queries.paths[1:]] if queries.paths else []

@@ -10,7 +10,7 @@ import typer
 
 from ...data.errors import RoadclockError
 from ...data.progress import shown_by
-from . import asking, demo, evaluating, exporting, routing, serving, training, trips
+from . import asking, demo, evaluating, exporting, routing, serving, touring, training, trips
 from .conditions import with_conditions
 from .messages import in_options
 from .printing import show_progress
@@ -31,6 +31,7 @@ for command in (
     trips.simulate,
     asking.departures,
     asking.matrix,
+    touring.tour,
     asking.isochrone,
     exporting.export,
     serving.serve,

@@ -43,11 +43,17 @@ class Stop(NamedTuple):
 
 
 def as_point(point: Any) -> Point:
+    """From (lat, lon), or from a Shapely point, whose x is the longitude."""
     try:
-        lat, lon = point
+        lat, lon = _as_pair(point)
         return float(lat), float(lon)
     except (TypeError, ValueError):
         raise InputError(f"{point!r} is not a point. Give a pair of numbers, (lat, lon).") from None
+
+
+def _as_pair(point: Any) -> Any:
+    is_shape = getattr(point, "geom_type", None) == "Point" and not point.is_empty
+    return (point.y, point.x) if is_shape else point
 
 
 def as_heading(heading: Any) -> float:
@@ -68,7 +74,7 @@ def is_heading(degrees: Any) -> Any:
 
 def as_stop(stop: Any) -> Stop:
     try:
-        parsed = Stop(*map(float, stop))
+        parsed = Stop(*map(float, _as_pair(stop)))
     except (TypeError, ValueError):
         raise InputError(f"{stop!r} is not a via point. Give (lat, lon) or (lat, lon, wait_s).") from None
     if not 0 <= parsed.wait_s <= 7 * DAY_S:

@@ -22,12 +22,19 @@ def as_text(text: str) -> str:
     return text.replace("$", r"\$")
 
 
-def map_axes(lat: np.ndarray, lon: np.ndarray, title: str) -> Axes:
-    """A new figure whose map shows these points with a margin."""
+def shown_axes() -> Axes:
+    """On a figure that pyplot knows, so that a notebook or `plt.show()` displays it."""
+    from matplotlib import pyplot
+
+    return pyplot.figure(figsize=(7, 7), layout="constrained").add_subplot()
+
+
+def map_axes(lat: np.ndarray, lon: np.ndarray, title: str, axes: Axes | None = None) -> Axes:
+    """A map that shows these points with a margin, on a new figure unless axes are given."""
     plane = plane_at((lat.min() + lat.max()) / 2, (lon.min() + lon.max()) / 2)
     width, height = (1.16 * max(np.ptp(axis), _SMALLEST_VIEW_M) for axis in to_metres(plane, lat, lon))
     height, width = max(height, width * 0.6), max(width, height * 0.8)
-    axes = Figure((9, 9 * height / width + 0.5), layout="constrained").add_subplot()
+    axes = axes or Figure((9, 9 * height / width + 0.5), layout="constrained").add_subplot()
     lats, lons = to_degrees(plane, np.array([-width, width]) / 2, np.array([-height, height]) / 2)
     axes.set(xlim=lons, ylim=lats, aspect=1 / plane.squeeze)
     axes.set_axis_off()
@@ -57,9 +64,10 @@ def draw_roads(
     return roads
 
 
-def mark(axes: Axes, lat: float, lon: float, label: str) -> None:
-    circle = {"boxstyle": "circle,pad=0.25", "facecolor": INK, "edgecolor": "white"}
-    axes.text(lon, lat, label, color="white", weight="bold", ha="center", va="center", bbox=circle, zorder=9)
+def mark(axes: Axes, lat: float, lon: float, label: str, colour: str = INK, size: float = 10) -> None:
+    circle = {"boxstyle": "circle,pad=0.25", "facecolor": colour, "edgecolor": "white"}
+    font = {"color": "white", "weight": "bold", "size": size}
+    axes.text(lon, lat, label, font, ha="center", va="center", bbox=circle, zorder=9)
 
 
 def save_picture(figure: Any, path: StrPath) -> None:

@@ -14,27 +14,18 @@ from ...data.files import StrPath
 from ...data.network import RoadNetwork
 from ..engine.route import Route
 from ..queries.isochrone import Isochrone
+from ..tours.tour import Tour
 from .canvas import INK, ROUTE_COLOURS, as_text, draw_roads, map_axes, mark, save_picture
+from .route_maps import routes_map, tour_map
 
 
 def draw_routes(routes: Sequence[Route], path: StrPath) -> None:
     """A map of a route and its alternatives."""
-    best = routes[0]
-    lat, lon = (np.concatenate([route.line[i] for route in routes]) for i in range(2))
-    axes = map_axes(lat, lon, f"Leaving {best.depart:%a %d %b %Y, %H:%M}")
-    draw_roads(axes, best.graph.network)
-    for i, (route, colour) in enumerate(zip(routes, ROUTE_COLOURS, strict=False)):
-        label = f"{route.eta_s / 60:.1f} min, {route.distance_m / 1000:.1f} km, {route.main_street}".rstrip(
-            ", "
-        )
-        axes.plot(
-            *route.line[1::-1], color=colour, linewidth=2.2 if i else 3.6, zorder=8 - i, label=as_text(label)
-        )
-    stops = [best.legs[0].origin, *(leg.target for leg in best.legs)]
-    for label, stop in zip(["A", *map(str, range(1, len(stops) - 1)), "B"], stops, strict=True):
-        mark(axes, stop.lat, stop.lon, label)
-    axes.legend(loc="best")
-    save_picture(axes.figure, path)
+    save_picture(routes_map(routes).figure, path)
+
+
+def draw_tour(tour: Tour, path: StrPath) -> None:
+    save_picture(tour_map(tour.route, tour.stops["late_s"].to_numpy() > 0).figure, path)
 
 
 def draw_isochrone(network: RoadNetwork, isochrone: Isochrone, path: StrPath) -> None:
