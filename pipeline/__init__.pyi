@@ -14,6 +14,7 @@ from .queries.isochrone import Isochrone
 from .queries.match import match
 from .queries.matrix import Matrix
 from .streets.compare import compare
+from .tours.tour import Tour
 from .training.train import train
 
 __all__ = [
@@ -30,6 +31,7 @@ __all__ = [
     "Scores",
     "Step",
     "Stop",
+    "Tour",
     "attach_costs",
     "compare",
     "evaluate",
