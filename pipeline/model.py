@@ -40,6 +40,7 @@ if TYPE_CHECKING:
     from ..data.trips.options import ReadOptions
     from .queries.isochrone import Isochrone
     from .queries.matrix import Matrix
+    from .queries.points import Points
 
 
 Features = Mapping[str, str | float | None] | None
@@ -175,34 +176,30 @@ class Model:
 
     def matrix(
         self,
-        sources: Sequence[Point],
-        targets: Sequence[Point] | None = None,
+        sources: Points,
+        targets: Points | None = None,
         *,
-        depart: Moment = None,
+        depart: Moment | Sequence[Moment] = None,
         headings: Iterable[float | str | None] | None = None,
         features: Features = None,
+        off_map: str = "error",
         jobs: int = -1,
     ) -> Matrix:
         """Times and distances from every source to every target.
 
         Args:
-            sources: The points of the rows.
+            sources: The points of the rows: pairs, Shapely points or a table, whose ids are kept.
             targets: The points of the columns; the sources by default.
-            depart: When every trip leaves.
+            depart: When every trip leaves. Several times give each array a first axis for them.
             headings: For each source, the compass direction of a vehicle under way, or None for one at rest.
             features: All the trips' values of the columns that the model was trained with.
+            off_map: "error" refuses a point that is far from any road; "nan" leaves its cells empty.
             jobs: How many cores to use; -1 is all.
         """
         from .queries.matrix import matrix
 
         return matrix(
-            self.engine,
-            sources,
-            sources if targets is None else targets,
-            self.clock.resolve(depart),
-            headings,
-            self._adjustment(features),
-            jobs,
+            self.engine, sources, targets, depart, headings, self._adjustment(features), off_map, jobs
         )
 
     def isochrone(

@@ -121,6 +121,10 @@ class Router:
             begin += done
         return join_paths(parts).take(np.argsort(order))
 
+    def summarise(self, origins: np.ndarray, targets: np.ndarray, depart: Instant) -> np.ndarray:
+        """The SUMMARY of each of those paths."""
+        return self.drive(self.plan(origins, targets, depart), depart)[0]
+
     def regimes_at(self, week_s: np.ndarray) -> np.ndarray:
         """The regimes that short trips use. Work is quickest in their order."""
         window = (week_s % HOUR_S > HOUR_S - _USUAL_TRIP_S).astype(int)

@@ -5,14 +5,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...data.clock import DAY_S, HOUR_S, WEEK_S
-from ...data.compiled import Record, inlined, lean_kernel
+from ...data.compiled import Index, Record, inlined, lean_kernel
 from ...data.geometry import DEGREE_M
-from ...data.network import NO_EDGE, Edges
+from ...data.network import Edges
+from ...data.snap import POSITION
 from ...routing.costs.profiles import KNOTS
 from ...routing.search.hierarchy import CLIMB, DESCEND
 from ...routing.search.labels import Metric, find_label, new_labels, no_metric, times_between
 from ...routing.summary import class_of
-from .places import FAMILIES, place_keys
+from .places import END_KEYS, FAMILIES, end_keys, place_keys
 
 # The features come in groups, in this order. The file stores their names, so the order may change.
 OF_CLOCK = ("hour", "weekday", "day_level")
@@ -34,11 +35,15 @@ OF_COST = ("drive_s", "pace", "straight_pace", "slowdown")  # only the trees of 
 FEATURES = OF_CLOCK + LEARNED + OF_ENDS + OF_END_ROADS + TYPICAL + OF_PATH + OF_COST
 
 HOUR, WEEKDAY, DAY_LEVEL, PLACE_EFFECT = range(4)
-STRAIGHT_M, _ORIGIN_ROAD, _TARGET_ROAD, _TYPICAL_S, _DISTANCE_M = map(
+STRAIGHT_M, _ORIGIN_ROAD, _TARGET_ROAD, _TYPICAL_S, FIRST_OF_PATH = map(
     FEATURES.index, ("straight_m", "origin_class", "target_class", "typical_s", "distance_m")
 )
 ROAD_VARIANCE, IS_MOVING, FIRST_KEY = range(len(FEATURES), len(FEATURES) + 3)
 ROW_SIZE = FIRST_KEY + FAMILIES
+
+ORIGIN, TARGET = CLIMB, DESCEND  # the sides of a trip
+_OF_AN_END = "radius_m", "class", "east", "north", "length_m", "pace", "trips", "variance"
+END = np.dtype([("place_m", "c16"), *((name, "f8") for name in _OF_AN_END), ("keys", "i8", END_KEYS)])
 
 DAY_START_S = 4 * HOUR_S  # a night belongs to the day before
 
@@ -65,56 +70,82 @@ class Viewpoint(NamedTuple):
     frame: np.ndarray  # a central lat and lon, the street grid's cosine and sine, and a degree east in metres
 
 
+class Ends(NamedTuple):
+    """What some ends bring to any trip that they are part of."""
+
+    position: np.ndarray  # POSITION
+    own: np.ndarray  # END
+    label: np.ndarray  # from `new_labels`
+
+
+def new_ends(survey: Survey, count: int) -> Ends:
+    return Ends(np.zeros(count, POSITION), np.zeros(count, END), new_labels(survey.metric, count))
+
+
 @lean_kernel
 def describe(
-    row: np.ndarray, labels: np.ndarray, view: Viewpoint, summary: Record, origin: Record, target: Record
+    row: np.ndarray, ends: Ends, view: Viewpoint, summary: Record, origin: Record, target: Record
 ) -> None:
-    """Fill in a row, but for the clock and what is learned. `labels` is room for two."""
-    if len(view.survey.trips):
-        find_label(labels[0], view.survey.metric, view.edges, origin["edge"], CLIMB)
-        find_label(labels[1], view.survey.metric, view.edges, target["edge"], DESCEND)
-    describe_ends(row, view, origin, labels[0], target, labels[1])
-    _describe_path(row, summary, abs(_place_m(view.frame, target) - _place_m(view.frame, origin)) + 1.0)
+    """Fill in a row, but for the clock and what is learned. `ends` is room for two."""
+    describe_end(ends, 0, view, origin, ORIGIN)
+    describe_end(ends, 1, view, target, TARGET)
+    _describe_path(row, summary, describe_pair(row, view, ends, 0, ends, 1))
+
+
+@lean_kernel
+def describe_end(ends: Ends, index: int, view: Viewpoint, position: Record, side: int) -> None:
+    ends.position[index], end, edge, survey = position, ends.own[index], position["edge"], view.survey
+    end["place_m"] = _place_m(view.frame, position)
+    end["radius_m"] = abs(end["place_m"])
+    end_keys(end["keys"], side, edge, end["place_m"])
+    if len(survey.trips):
+        find_label(ends.label[index], survey.metric, view.edges, edge, side)
+        bearing, length_m = np.radians(np.float64(view.start_deg[edge])), view.edges.length_m[edge]
+        end["class"], end["east"], end["north"] = class_of(view.edges, edge), np.sin(bearing), np.cos(bearing)
+        end["length_m"], end["pace"] = length_m, survey.metric.seconds[edge] / length_m
+        end["trips"], end["variance"] = survey.trips[edge], survey.road_variance[edge]
 
 
 @inlined
-def describe_ends(
-    row: np.ndarray,
-    view: Viewpoint,
-    origin: Record,
-    leaving: np.ndarray,
-    target: Record,
-    arriving: np.ndarray,
-) -> None:
-    start, end, survey = _place_m(view.frame, origin), _place_m(view.frame, target), view.survey
-    straight_m = abs(end - start) + 1.0
-    direction_x, direction_y = (end - start).real / straight_m, (end - start).imag / straight_m
+def describe_pair(
+    row: np.ndarray, view: Viewpoint, origins: Ends, i: Index, targets: Ends, j: Index
+) -> float:
+    """Fill in all that goes by a trip's ends alone. Returns how far apart they are, and a metre more."""
+    origin, target, first, last = origins.position[i], targets.position[j], origins.own[i], targets.own[j]
+    start, end, survey = complex(first["place_m"]), complex(last["place_m"]), view.survey
+    step = end - start
+    straight_m = np.sqrt(step.real**2 + step.imag**2) + 1.0
+    direction_x, direction_y = step.real / straight_m, step.imag / straight_m
     places = straight_m, start.real, start.imag, end.real, end.imag, direction_x, direction_y
-    _put(row, STRAIGHT_M, (*places, abs(start), abs(end), origin["offset_m"], target["offset_m"]))
-    place_keys(row[FIRST_KEY:], origin["edge"], target["edge"], start, end)
-    row[IS_MOVING], row[ROAD_VARIANCE] = origin["moving"], 0.0
-    if not len(survey.trips):
-        return
-    row[ROAD_VARIANCE] = (survey.road_variance[origin["edge"]] + survey.road_variance[target["edge"]]) / 2
-    cosine, sine = view.frame[2], view.frame[3]
-    east, north = direction_x * cosine - direction_y * sine, direction_y * cosine + direction_x * sine
-    _describe_road(row, _ORIGIN_ROAD, view, origin, east, north)
-    _describe_road(row, _TARGET_ROAD, view, target, east, north)
-    typical_s, loose_s = times_between(survey.metric, view.edges, origin, leaving, target, arriving)
-    loose = typical_s - loose_s, loose_s / (typical_s + 1.0), loose_s / straight_m
-    _put(row, _TYPICAL_S, (typical_s, typical_s / straight_m, *loose))
+    _put(
+        row,
+        STRAIGHT_M,
+        (*places, first["radius_m"], last["radius_m"], origin["offset_m"], target["offset_m"]),
+    )
+    place_keys(row[FIRST_KEY:], first["keys"], last["keys"], step)
+    row[IS_MOVING], row[ROAD_VARIANCE] = origin["moving"], (first["variance"] + last["variance"]) / 2
+    if len(survey.trips):
+        cosine, sine = view.frame[2], view.frame[3]
+        east, north = direction_x * cosine - direction_y * sine, direction_y * cosine + direction_x * sine
+        _describe_road(row, _ORIGIN_ROAD, first, origin, east, north)
+        _describe_road(row, _TARGET_ROAD, last, target, east, north)
+        leaving, arriving = origins.label[i], targets.label[j]
+        typical_s, loose_s = times_between(survey.metric, view.edges, origin, leaving, target, arriving)
+        loose = typical_s - loose_s, loose_s / (typical_s + 1.0), loose_s / straight_m
+        _put(row, _TYPICAL_S, (typical_s, typical_s / straight_m, *loose))
+    return straight_m
 
 
 @inlined
-def _describe_road(row: np.ndarray, at: int, view: Viewpoint, end: Record, east: float, north: float) -> None:
+def _describe_road(
+    row: np.ndarray, at: int, end: Record, position: Record, east: float, north: float
+) -> None:
     """`east` and `north` are the direction of the trip as a whole."""
-    edge, edges = end["edge"], view.edges
-    bearing, length_m = np.radians(np.float64(view.start_deg[edge])), edges.length_m[edge]
-    alignment, ahead = east * np.sin(bearing) + north * np.cos(bearing), 1.0 - end["fraction"]
-    if edges.twin[edge] != NO_EDGE and not end["moving"]:  # it can be driven the trip's way
+    alignment, ahead = east * end["east"] + north * end["north"], 1.0 - position["fraction"]
+    if end["class"] == np.floor(end["class"]) and not position["moving"]:  # it can be driven the trip's way
         alignment, ahead = 1.0 + abs(alignment), ahead if alignment > 0 else 1.0 - ahead
-    pace, trips = view.survey.metric.seconds[edge] / length_m, np.float64(view.survey.trips[edge])
-    _put(row, at, (class_of(edges, edge), alignment, ahead * length_m, (1.0 - ahead) * length_m, pace, trips))
+    ahead_m, behind_m = ahead * end["length_m"], (1.0 - ahead) * end["length_m"]
+    _put(row, at, (end["class"], alignment, ahead_m, behind_m, end["pace"], end["trips"]))
 
 
 @inlined
@@ -142,7 +173,7 @@ def _describe_path(row: np.ndarray, summary: Record, straight_m: float) -> None:
         drive_s / straight_m,
         drive_s / (summary["free_flow_s"] + 1.0),
     )
-    _put(row, _DISTANCE_M, features)
+    _put(row, FIRST_OF_PATH, features)
 
 
 @inlined
@@ -175,14 +206,14 @@ def describe_all(
 ) -> np.ndarray:
     """A row for each trip. One with no path gets zeros."""
     rows = np.zeros((len(summaries), ROW_SIZE))
-    _describe_into(rows, new_labels(view.survey.metric, 2), view, summaries, origins, targets)
+    _describe_into(rows, new_ends(view.survey, 2), view, summaries, origins, targets)
     return rows
 
 
 @lean_kernel
 def _describe_into(
     rows: np.ndarray,
-    labels: np.ndarray,
+    ends: Ends,
     view: Viewpoint,
     summaries: np.ndarray,
     origins: np.ndarray,
@@ -190,4 +221,4 @@ def _describe_into(
 ) -> None:
     for i in range(len(rows)):
         if not np.isnan(summaries[i]["drive_s"]):
-            describe(rows[i], labels, view, summaries[i], origins[i], targets[i])
+            describe(rows[i], ends, view, summaries[i], origins[i], targets[i])

@@ -12,22 +12,34 @@ _END_SQUARES_M = (60.0, 150.0, 400.0)
 _PAIR_SQUARES_M = (500.0, 900.0, 1600.0)
 END_FAMILIES = len(_END_SQUARES_M) + 2  # the origin's come first, then the target's, then those of the pair
 FAMILIES = 2 * END_FAMILIES + len(_PAIR_SQUARES_M)
+_BY_HEADING, _OWN_SQUARES, _PAIR_SQUARES = 1, 5, 5 + len(_END_SQUARES_M)  # among one end's keys
+END_KEYS = _PAIR_SQUARES + len(_PAIR_SQUARES_M)
 
 
 @inlined
-def place_keys(out: np.ndarray, first_edge: int, last_edge: int, start: complex, end: complex) -> None:
-    """Fill in a whole number for each family. Places are in metres."""
-    step, family = end - start, 0
+def end_keys(out: np.ndarray, side: int, edge: int, place: complex) -> None:
+    """Fill in the END_KEYS that an origin (side 0) or a target (1) has in any trip. Places are in metres."""
+    family = side * END_FAMILIES
+    out[0] = _hash(family, edge, 0)
+    for heading in range(4):
+        out[_BY_HEADING + heading] = _hash(family + 1, edge, heading)
+    for i, size_m in enumerate(_END_SQUARES_M):
+        out[_OWN_SQUARES + i] = _square(family + 2 + i, place, size_m)
+    for i, size_m in enumerate(_PAIR_SQUARES_M):
+        out[_PAIR_SQUARES + i] = _square(side, place, size_m)
+
+
+@inlined
+def place_keys(out: np.ndarray, origin: np.ndarray, target: np.ndarray, step: complex) -> None:
+    """Fill in a whole number for each family, from the keys of two ends and the step between them."""
     heading = 2 * (step.real > step.imag) + (step.real > -step.imag)
-    for edge, place in ((first_edge, start), (last_edge, end)):
-        out[family], out[family + 1] = _hash(family, edge, 0), _hash(family + 1, edge, heading)
-        family += 2
-        for size_m in _END_SQUARES_M:
-            out[family] = _square(family, place, size_m)
-            family += 1
-    for size_m in _PAIR_SQUARES_M:
-        out[family] = _hash(family, _square(0, start, size_m), _square(1, end, size_m))
-        family += 1
+    out[0], out[END_FAMILIES] = origin[0], target[0]
+    out[1], out[END_FAMILIES + 1] = origin[_BY_HEADING + heading], target[_BY_HEADING + heading]
+    for i in range(len(_END_SQUARES_M)):
+        out[2 + i], out[END_FAMILIES + 2 + i] = origin[_OWN_SQUARES + i], target[_OWN_SQUARES + i]
+    for i in range(len(_PAIR_SQUARES_M)):
+        family = 2 * END_FAMILIES + i
+        out[family] = _hash(family, origin[_PAIR_SQUARES + i], target[_PAIR_SQUARES + i])
 
 
 @inlined

@@ -92,47 +92,63 @@ def estimate(
     adjustment: Adjustment,
 ) -> None:
     """Fill in an ESTIMATE from a trip's described row and its SUMMARY."""
-    terms, keys, factor = calibration.terms[0], row[FIRST_KEY:], np.exp(adjustment.log_factor)
+    log_pace = weigh_places(out, calibration, row, np.exp(adjustment.log_factor))
+    log_pace += adjustment.log_factor + forest_sum(calibration.steady_pace, row)
+    log_spread = variance = 0.0
+    for knot in range(2):
+        weight, hour = set_clock(row, calibration, depart, knot)
+        if weight:
+            log_pace += weight * (row[DAY_LEVEL] + forest_sum(calibration.clock_pace, row))
+            log_spread += weight * forest_sum(calibration.log_spread, row)
+            variance += weight * hour_variance[hour]
+    out["eta_s"] = eta_of(out, log_pace, summary["drive_s"], summary["closed_s"], summary["reopened_s"])
+    terms = calibration.terms[0]
+    variance += thin_data_variance(terms, row[ROAD_VARIANCE], row[STRAIGHT_M])
+    out["spread"] = spread_of(terms, log_spread, variance, adjustment, out["eta_s"], summary["closed_s"])
+
+
+@inlined
+def weigh_places(out: Record, calibration: Calibration, row: np.ndarray, factor: float) -> float:
+    """Fill in an ESTIMATE's two delays and a row's place effect. Returns the places' part of the log pace."""
+    terms, keys = calibration.terms[0], row[FIRST_KEY:]
     share = factor * min((row[STRAIGHT_M] - 1.0) / FULL_DELAY_M, 1.0)
     start_s = terms["start_s"] + place_effect(calibration.place_delays_s, keys[:END_FAMILIES])
     end_s = terms["end_s"] + place_effect(calibration.place_delays_s, keys[END_FAMILIES : 2 * END_FAMILIES])
     out["start_s"] = 0.0 if row[IS_MOVING] else share * max(start_s, 0.0)
     out["end_s"] = share * max(end_s, 0.0)
-
-    row[PLACE_EFFECT] = place_effect(calibration.place_effects, keys)
-    log_pace, log_spread, variance = _by_clock(calibration, hour_variance, row, depart)
-    log_pace += terms["place_weight"] * row[PLACE_EFFECT] + forest_sum(calibration.steady_pace, row)
-    pace, reopened_s = factor * np.exp(log_pace), summary["reopened_s"]
-    # A closure ends when it ends, however quick the driver was in getting there.
-    until_reopened_s = max(out["start_s"] + pace * (reopened_s - summary["closed_s"]), reopened_s)
-    after_s = pace * (summary["drive_s"] - reopened_s) + out["end_s"]
-    out["eta_s"] = until_reopened_s + after_s
-
-    variance += thin_data_variance(terms, row[ROAD_VARIANCE], row[STRAIGHT_M]) + adjustment.variance
-    usual = np.exp(2 * (log_spread + adjustment.log_spread))
-    out["spread"] = np.sqrt(max(usual - terms["seen_variance"], usual / 2) + variance)
-    if summary["closed_s"]:  # waiting is certain
-        out["spread"] *= (out["eta_s"] - summary["closed_s"]) / out["eta_s"]
+    row[PLACE_EFFECT] = np.float32(place_effect(calibration.place_effects, keys))
+    return terms["place_weight"] * row[PLACE_EFFECT]
 
 
 @inlined
-def _by_clock(
-    calibration: Calibration, hour_variance: np.ndarray, row: np.ndarray, depart: Instant
-) -> tuple[float, float, float]:
-    """The log pace, log spread and variance that go with the time, between those of the knots around it."""
+def set_clock(row: np.ndarray, calibration: Calibration, depart: Instant, knot: int) -> tuple[float, int]:
+    """Fill in the clock at the knot before a departure (0) or after it (1). Returns its weight and hour."""
     knot_s = calibration.terms[0]["knot_s"]
     past = depart.week_s % knot_s / knot_s if knot_s else 0.0
-    log_pace = log_spread = variance = 0.0
-    for knot in range(2 if past else 1):
-        weight, shift_s = past if knot else 1.0 - past, (knot - past) * knot_s + min(knot_s, 1.0)
-        week_s = depart.week_s + shift_s  # a second past the knot, so that rounding cannot change the day
-        row[HOUR], row[WEEKDAY] = clock_features(week_s)
-        day = day_of(week_s, depart.utc_s + shift_s) - calibration.first_day[0]
-        row[DAY_LEVEL] = calibration.day_level[int(day)] if 0 <= day < len(calibration.day_level) else 0.0
-        log_pace += weight * (row[DAY_LEVEL] + forest_sum(calibration.clock_pace, row))
-        log_spread += weight * forest_sum(calibration.log_spread, row)
-        variance += weight * hour_variance[int(week_s / HOUR_S) % KNOTS]
-    return log_pace, log_spread, variance
+    shift_s = (knot - past) * knot_s + min(knot_s, 1.0)
+    week_s = depart.week_s + shift_s  # a second past the knot, so that rounding cannot change the day
+    row[HOUR], row[WEEKDAY] = clock_features(week_s)
+    day = day_of(week_s, depart.utc_s + shift_s) - calibration.first_day[0]
+    row[DAY_LEVEL] = calibration.day_level[int(day)] if 0 <= day < len(calibration.day_level) else 0.0
+    return past if knot else 1.0 - past, int(week_s / HOUR_S) % KNOTS
+
+
+@inlined
+def eta_of(delays: Record, log_pace: float, drive_s: float, closed_s: float, reopened_s: float) -> float:
+    pace = np.exp(log_pace)
+    # A closure ends when it ends, however quick the driver was in getting there.
+    until_reopened_s = max(delays["start_s"] + pace * (reopened_s - closed_s), reopened_s)
+    return until_reopened_s + pace * (drive_s - reopened_s) + delays["end_s"]
+
+
+@inlined
+def spread_of(
+    terms: Record, log_spread: float, variance: float, adjustment: Adjustment, eta_s: float, closed_s: float
+) -> float:
+    """From what the trees give, and the variance that thin data adds."""
+    usual = np.exp(2 * (log_spread + adjustment.log_spread))
+    spread = np.sqrt(max(usual - terms["seen_variance"], usual / 2) + variance + adjustment.variance)
+    return spread * (eta_s - closed_s) / eta_s if closed_s else spread  # waiting is certain
 
 
 @inlined

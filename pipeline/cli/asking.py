@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -15,6 +15,10 @@ from .conditions import Conditions
 from .options import option, parse_point, read_options
 from .printing import distance, duration, moment, say, say_counts, say_json, say_table
 from .trip_options import FeatureValues, Heading, parse_features
+
+if TYPE_CHECKING:
+    from ..queries.matrix import Matrix
+    from ..queries.points import Places
 
 _LARGEST_PRINTED = 20  # columns of a matrix
 
@@ -119,16 +123,22 @@ def matrix(
     model_file: shared.ModelFile,
     sources: Annotated[
         list[str],
-        option("--from", "LAT,LON|FILE", "A point, or a table with lat and lon columns. Repeatable."),
+        option("--from", "LAT,LON|FILE", "A point, or a table of points with their ids. Repeatable."),
     ],
     targets: Annotated[
         list[str] | None, option("--to", "LAT,LON|FILE", "Likewise; the sources by default.")
     ] = None,
-    depart: shared.Depart = None,
+    departs: Annotated[
+        list[str] | None, option("--depart", "TIME", "When to leave; now by default. Repeatable.")
+    ] = None,
     headings: Annotated[
         str | None, option("--headings", "D,D,...", "Of moving vehicles, one for each source; blank at rest.")
     ] = None,
     features: FeatureValues = None,
+    off_map: Annotated[
+        str,
+        option("--off-map", "error|nan", "With nan, a point far from any road only leaves its cells empty."),
+    ] = "error",
     out: shared.TableOut = None,
     jobs: shared.Jobs = -1,
     as_json: shared.AsJson = False,
@@ -137,16 +147,16 @@ def matrix(
 ) -> None:
     """Time the trips from many points to many."""
     check_outputs([(out, TABLE)], [model_file, *sources, *(targets or ()), *conditions.files()])
-    model = conditions.open(model_file, depart)
-    cells = model.matrix(
+    first, *later = departs or [None]
+    cells = conditions.open(model_file, first).matrix(
         _read_points(sources),
         _read_points(targets) if targets else None,
-        depart=depart,
+        depart=departs if later else first,
         headings=None if headings is None else [each.strip() or None for each in headings.split(",")],
         features=parse_features(features),
+        off_map=off_map,
         jobs=jobs,
     )
-    rows, columns = cells.eta_s.shape
     if out:
         from ...data.tables.write import write_table
 
@@ -154,28 +164,29 @@ def matrix(
     if as_json:
         say_json(cells.to_dict())
     elif out:
-        say(f"Wrote {rows:,} × {columns:,} cells to {out}.")
+        say(f"Wrote {' × '.join(f'{size:,}' for size in cells.eta_s.shape)} cells to {out}.")
     else:
-        say(f"ETA in minutes, leaving {moment(cells.depart)}; a row for each source")
-        shown = cells.eta_s[:, :_LARGEST_PRINTED] / 60
+        _say_matrix(cells)
+
+
+def _say_matrix(cells: "Matrix") -> None:
+    departs, names = cells.departs, [str(each) for each in cells.target_ids[:_LARGEST_PRINTED]]
+    for depart, eta_s in zip(departs, cells.eta_s if cells.eta_s.ndim == 3 else [cells.eta_s], strict=True):
+        say(f"ETA in minutes, leaving {moment(depart)}; a row for each source")
         body = [
-            [str(i), *(f"{value:.1f}".replace("nan", "-") for value in row)] for i, row in enumerate(shown)
+            [str(name), *(f"{value:.1f}".replace("nan", "-") for value in row[: len(names)] / 60)]
+            for name, row in zip(cells.source_ids, eta_s, strict=True)
         ]
-        say_table([["", *map(str, range(shown.shape[1]))], *body], ">" * (shown.shape[1] + 1))
-        if columns > _LARGEST_PRINTED:
-            say(f"Showing {_LARGEST_PRINTED} of {columns:,} targets. Pass --out FILE or --json for all.")
+        say_table([["", *names], *body], ">" * (len(names) + 1))
+    if len(cells.target_ids) > len(names):
+        say(f"Showing {len(names)} of {len(cells.target_ids):,} targets. Pass --out FILE or --json for all.")
 
 
-def _read_points(texts: list[str]) -> list[tuple[float, float]]:
-    points = []
-    for text in texts:
-        if Path(text).exists() or "," not in text:
-            from ...data.trips.points import read_points
+def _read_points(texts: list[str]) -> "Places":
+    from ..queries.points import as_places, join_places
 
-            points += read_points(text)
-        else:
-            points.append(parse_point(text))
-    return points
+    given = (text if Path(text).exists() or "," not in text else [parse_point(text)] for text in texts)
+    return join_places([as_places(each, "point") for each in given])
 
 
 def isochrone(

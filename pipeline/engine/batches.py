@@ -1,6 +1,6 @@
 """Planning and timing many trips at once."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -39,7 +39,7 @@ class Planned(NamedTuple):
 def plan_trips(engine: Engine, request: Request) -> Planned:
     origins = engine.snap(request.origin_lat, request.origin_lon, heading=request.heading)
     targets = engine.snap(request.dest_lat, request.dest_lon)
-    return _planned(engine.router, request, origins, targets)
+    return Planned(request, origins, targets, engine.router.plan(origins, targets, request.depart))
 
 
 def time_planned(engine: Engine, trips: Planned) -> np.ndarray:
@@ -50,7 +50,8 @@ def time_planned(engine: Engine, trips: Planned) -> np.ndarray:
 def answer_planned(engine: Engine, trips: Planned) -> tuple[np.ndarray, np.ndarray]:
     """A TIMED and a REMARKS for each trip. One with an end on a road that is closed then is planned again."""
     request, origins, targets, _ = trips
-    summaries, offsets_m = _drive_clear(engine.closures, trips)
+    summaries = engine.router.drive(trips.paths, request.depart)[0]
+    offsets_m = clear_ends(summaries, engine.closures, request, origins, targets, Router.summarise)
     remarks = np.empty(len(summaries), REMARKS)
     remarks["origin_offset_m"], remarks["dest_offset_m"] = offsets_m.T
     remarks["closed_s"] = summaries["closed_s"]
@@ -73,38 +74,46 @@ def answer_planned(engine: Engine, trips: Planned) -> tuple[np.ndarray, np.ndarr
     return timed, remarks
 
 
-def _drive_clear(closures: PassingClosures, trips: Planned) -> tuple[np.ndarray, np.ndarray]:
-    """Each trip's SUMMARY, and how far its two ends were moved. A LegPlanner does the same for one."""
-    summaries = closures.router.drive(trips.paths, trips.request.depart)[0]
-    offsets_m = np.c_[trips.origins["offset_m"], trips.targets["offset_m"]]
-    is_held = (summaries["closed_s"] > 0) | ~trips.paths.found
+def clear_ends(
+    summaries: np.ndarray,
+    closures: PassingClosures,
+    request: Request,
+    origins: np.ndarray,
+    targets: np.ndarray,
+    again: Callable[[Router, np.ndarray, np.ndarray, Instant], np.ndarray],
+) -> np.ndarray:
+    """Replace the summaries of trips that closures at their ends hold up. A LegPlanner does the same for one.
+
+    `again` summarises such trips anew. Returns how far each trip's two ends were moved.
+    """
+    offsets_m = np.c_[origins["offset_m"], targets["offset_m"]]
+    is_held = (summaries["closed_s"] > 0) | np.isnan(summaries["drive_s"])
     held = np.flatnonzero(is_held & np.isfinite(offsets_m).all(axis=1))
     if not len(held):
-        return summaries, offsets_m
+        return offsets_m
 
-    zones = np.c_[closures.zones_of(trips.origins[held]), closures.zones_of(trips.targets[held])]
+    zones = np.c_[closures.zones_of(origins[held]), closures.zones_of(targets[held])]
     for pair in np.unique(zones[zones.any(axis=1)], axis=0):
         rows, admitted = held[(zones == pair).all(axis=1)], closures.admitting(pair)
-        request, origins, targets, _ = trips.take(rows)
-        again = _planned(admitted.router, request, origins, targets)
-        summaries[rows], offsets_m[rows] = _drive_clear(admitted, again)
+        asked, ends = request.take(rows), (origins[rows], targets[rows])
+        inside = again(admitted.router, *ends, asked.depart)
+        offsets_m[rows] = clear_ends(inside, admitted, asked, *ends, again)
+        summaries[rows] = inside
 
     rows = held[~zones.any(axis=1)]
     rows = rows[closures.hold_up(summaries["drive_s"][rows], summaries["closed_s"][rows])]
     if len(rows):
-        (request, origins, targets, _), drive_s = trips.take(rows), summaries["drive_s"][rows]
-        asked, moving_s = asked_ends(request, origins, targets), drive_s - summaries["closed_s"][rows]
-        origins, targets = closures.clear_trips(*asked, request.depart, moving_s)
-        paths = closures.router.plan(origins, targets, request.depart)
-        moved = closures.router.drive(paths, request.depart)[0]
+        request, drive_s = request.take(rows), summaries["drive_s"][rows]
+        ends, moving_s = (
+            asked_ends(request, origins[rows], targets[rows]),
+            drive_s - summaries["closed_s"][rows],
+        )
+        origins, targets = closures.clear_trips(*ends, request.depart, moving_s)
+        moved = again(closures.router, origins, targets, request.depart)
         sooner = moved["drive_s"] < np.nan_to_num(drive_s, nan=np.inf)
         summaries[rows[sooner]] = moved[sooner]
         offsets_m[rows[sooner]] = np.c_[origins["offset_m"], targets["offset_m"]][sooner]
-    return summaries, offsets_m
-
-
-def _planned(router: Router, request: Request, origins: np.ndarray, targets: np.ndarray) -> Planned:
-    return Planned(request, origins, targets, router.plan(origins, targets, request.depart))
+    return offsets_m
 
 
 def time_given(engine: Engine, paths: Paths, depart: Instant, adjustment: Adjustment) -> np.ndarray:

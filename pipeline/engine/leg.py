@@ -11,14 +11,13 @@ from ...data.clock import Instant
 from ...data.compiled import bind, lean_kernel
 from ...data.network import NO_EDGE, Shapes
 from ...data.snap import MAX_OFFSET_M, POSITION, Grid, Position, nearest, store
-from ...models.eta.features import ROW_SIZE, Viewpoint, describe
+from ...models.eta.features import ROW_SIZE, Ends, Viewpoint, describe, new_ends
 from ...models.eta.predict import ESTIMATE, Adjustment, Calibration, estimate, quantile_s
 from ...routing.costs.travel import Costs
 from ...routing.ends import Asked, PassingClosures
 from ...routing.paths import Paths
 from ...routing.router import Router
 from ...routing.search.goals import Goals
-from ...routing.search.labels import new_labels
 from ...routing.search.loop import (
     READY,
     SETTLED,
@@ -100,7 +99,7 @@ class _Buffers(NamedTuple):
     figures: np.ndarray  # _FIGURES, one
     exit_s: np.ndarray
     row: np.ndarray
-    labels: np.ndarray
+    described: Ends
 
 
 class LegPlanner:
@@ -117,7 +116,7 @@ class LegPlanner:
             figures=np.zeros(1, _FIGURES),
             exit_s=np.empty(len(work.path)),
             row=np.zeros(ROW_SIZE),
-            labels=new_labels(timing.viewpoint.survey.metric, 2),
+            described=new_ends(timing.viewpoint.survey, 2),
         )
         searching = graph.for_search, chooser.costs, chooser.heuristics[algorithm], work, goals
         self._plan: Any = partial(_plan, *searching, timing, self._buffers)
@@ -218,7 +217,7 @@ def _plan(
 
     view, calibration = timing.viewpoint, timing.calibration
     adjustment = Adjustment(log_factor, log_spread, variance)
-    describe(buffers.row, buffers.labels, view, summary, ends[seen], ends[seen + 1])
+    describe(buffers.row, buffers.described, view, summary, ends[seen], ends[seen + 1])
     estimate(found, calibration, view.survey.hour_variance, buffers.row, summary, depart, adjustment)
     leg["eta_s"], leg["spread"] = found["eta_s"], found["spread"]
     leg["start_s"], leg["end_s"] = found["start_s"], found["end_s"]

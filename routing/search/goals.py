@@ -8,13 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...data.arrays import gather_runs
 from ...data.compiled import Index, Record, inlined
 from ...data.network import NO_EDGE, Edges
+from ..turns import Turns
 
 NONE = -1
 
 _ENTRY = np.dtype([("junction", "i4"), ("edge", "i4"), ("fraction", "f8"), ("next", "i8")])
-_ARRIVAL = np.dtype([("seconds", "f8"), ("state", "i4"), ("edge", "i4"), ("fraction", "f8")])
+ARRIVAL = np.dtype([("seconds", "f8"), ("state", "i4"), ("edge", "i4"), ("fraction", "f8")])
 
 
 class Goals(NamedTuple):
@@ -25,13 +27,37 @@ class Goals(NamedTuple):
     latest_s: np.ndarray  # float64: once none is missing, no arrival is later than this, as one element
 
 
+class WaysIn(NamedTuple):
+    """A trip to target `t` ends in one of the states `first[t]:first[t + 1]`, of which it drives a share."""
+
+    first: np.ndarray  # int64
+    state: np.ndarray  # int64
+    share: np.ndarray  # float64
+
+
+def ways_in(edges: Edges, turns: Turns, targets: np.ndarray) -> WaysIn:
+    """For an array of POSITION on the map."""
+    edge, fraction, count = targets["edge"], targets["fraction"], len(edges.twin)
+    at_junction, junction = fraction % 1 == 0, np.where(fraction == 0, edges.tail[edge], edges.head[edge])
+    twin = np.where(targets["moving"], NO_EDGE, edges.twin[edge])
+    # Each target wants the states of two edges, or those that lead to a junction. Junctions follow the edges.
+    wanted = np.where(at_junction, [count + junction, np.full(len(edge), NO_EDGE)], [edge, twin]).T
+    shares = np.where(at_junction, 1.0, [fraction, 1 - fraction]).T
+    keys = np.r_[turns.edge, count + turns.junction]
+    found = np.flatnonzero(np.isin(keys, wanted, kind="table"))
+    found = found[np.argsort(keys[found], kind="stable")]
+    begin, end = (np.searchsorted(keys[found], wanted.ravel(), side) for side in ("left", "right"))
+    first, chosen = gather_runs(begin, end - begin)
+    return WaysIn(first[::2].copy(), found[chosen] % len(turns.edge), np.repeat(shares.ravel(), end - begin))
+
+
 def new_goals(junctions: int, targets: int) -> Goals:
     entries = np.zeros(2 * targets, _ENTRY)
     entries["junction"] = NONE
     return Goals(
         np.full(junctions, NONE, np.int32),
         entries,
-        np.zeros(targets, _ARRIVAL),
+        np.zeros(targets, ARRIVAL),
         np.zeros(1, np.int64),
         np.zeros(1),
     )

@@ -2,8 +2,17 @@ import numpy as np
 import pytest
 from sklearn.ensemble import HistGradientBoostingRegressor
 
+from roadclock.models.eta.blocks import BLOCK, block_sums, new_block, questions_of
 from roadclock.models.eta.boosting import boost
-from roadclock.models.eta.trees import DEPTH, constant_forest, forest_sums, is_forest, join_forests
+from roadclock.models.eta.trees import (
+    DEPTH,
+    LEAVES,
+    Forest,
+    constant_forest,
+    forest_sums,
+    is_forest,
+    join_forests,
+)
 
 
 @pytest.mark.parametrize("min_samples_leaf", [5, 300, 5000], ids=["full", "ragged", "no splits"])
@@ -28,3 +37,22 @@ def test_a_forest_that_would_read_out_of_bounds_is_refused():
     assert is_forest(forest, 3)
     assert not is_forest(forest._replace(feature=forest.feature + 3), 3)
     assert not is_forest(forest._replace(threshold=forest.threshold[:, :5]), 3)
+
+
+def test_a_block_of_rows_gets_the_sums_of_each_row():
+    rng = np.random.default_rng(0)
+    shape = (21, LEAVES)
+    thresholds = rng.integers(-40, 40, shape).astype(np.float32) / 4
+    forest = Forest(rng.integers(0, 4, shape).astype(np.uint8), thresholds, rng.random(shape, np.float32))
+    questions = questions_of(forest, 5)
+    block, table = new_block(questions), np.zeros((BLOCK, 5))
+    # The columns that do not change are constant, or as they were in the last block.
+    for count, changed in (
+        (BLOCK, [0, 1, 2]),
+        (700, [1, 3]),
+        (1, [0]),
+    ):
+        table[:, changed] = rng.integers(-50, 50, (BLOCK, len(changed))) / 4
+        block.columns[:, :BLOCK], sums = table.T, np.empty(count)
+        block_sums(sums, questions, block)
+        assert sums == pytest.approx(forest_sums(forest, table[:count]), rel=1e-12)

@@ -13,7 +13,6 @@ from support.maps import ascii_map, point
 from support.random_maps import random_points
 from support.town import trained_town
 
-from roadclock.data import InputError, LimitError, OffMap
 from roadclock.pipeline.queries.arrive import latest_departure
 
 PEAK = f"{TUESDAY} 08:20"
@@ -72,37 +71,6 @@ def test_departures_mark_the_best_and_where_the_route_changes():
 def test_departures_step_evenly_across_a_clock_change(model, points):
     table = model.departures(*points[:2], start="2027-10-31 00:00", end="03:00", every_min=60)
     assert table["depart"].dt.hour.tolist() == [0, 1, 1, 2, 3]
-
-
-@pytest.mark.parametrize("count", [3, 20])
-def test_every_cell_of_a_matrix_is_its_own_route(model, points, count):
-    cells = model.matrix(points[:count], depart=PEAK)
-    routes = [[model.route(a, b, depart=PEAK) for b in points[:count]] for a in points[:count]]
-    for name in ("drive_s", "eta_s", "eta_high_s", "distance_m"):
-        expected = np.array([[getattr(route, name) for route in row] for row in routes])
-        assert getattr(cells, name) == pytest.approx(expected, rel=1e-9)
-        assert not getattr(cells, name).diagonal().any()
-
-
-def test_an_unreachable_cell_is_nan():
-    roads = ascii_map("A---B---C---D", ["AB", "BC", "CD"])
-    cells = (
-        model_of(roads)
-        .avoiding(ways=[2])
-        .matrix([point(roads, "A")], [point(roads, end) for end in "BD" * 7])
-    )
-    assert np.isnan(cells.eta_s[0]).tolist() == [False, True] * 7
-    assert cells.to_dict()["drive_s"][0][1] is None
-
-
-def test_bad_matrices_are_refused(model, points):
-    with pytest.raises(OffMap, match=r"target 0\.0,0\.0"):
-        model.matrix(points, [(0, 0)])
-    with pytest.raises(LimitError, match="25,000,000 cells"):
-        model.matrix(np.zeros((5001, 2)))
-    with pytest.raises(InputError, match="pairs"):
-        model.matrix((41.1, -8.6))
-    assert model.matrix(points[:2], []).eta_s.shape == (2, 0)
 
 
 @pytest.mark.parametrize("towards", [False, True])

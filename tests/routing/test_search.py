@@ -15,6 +15,7 @@ from roadclock.data.snap import POSITION
 from roadclock.routing.costs.overlay import scaling
 from roadclock.routing.costs.profiles import KNOTS, usual_back_s, usual_s
 from roadclock.routing.costs.travel import edge_s, turn_s
+from roadclock.routing.matrix import best_cells
 from roadclock.routing.reach import reach
 from roadclock.routing.router import Router
 from roadclock.routing.search.bounds import WINDOW_HOURS, floor_ms, progress_s, progress_table, weekly_knots
@@ -220,3 +221,25 @@ def test_potentials_are_the_distances_under_the_floor(seed):
         descend_to(heuristic, potentials, heuristic.rank[target])
         for junction, expected_ms in nx.single_source_dijkstra_path_length(backward, target).items():
             assert potential_ms(heuristic, potentials, network.junctions, junction) == expected_ms
+
+
+@pytest.mark.parametrize("seed", range(36))
+def test_a_search_abreast_agrees_with_one_search_for_each_pair(seed):
+    roads, span_s = random_map(seed, side=6, closed_share=0.1), [3000, WEEK_S][seed % 3 == 2]
+    router = (wild_model if seed % 4 else rush_hours)(roads, seed).router
+    if seed >= 12:
+        router = router.overlaid(as_overlay(roads, random_rules(roads, seed, span_s)))
+    origins, targets, week_s = queries(router, seed, 25)
+    origins["moving"][::3], targets["moving"][::5], depart_s = True, True, week_s[seed % 5] % span_s
+    cells = best_cells(router, origins, targets, at(depart_s), with_distances=seed % 2 == 0, jobs=1)
+
+    when = at(np.full(25 * 25, depart_s))
+    expected = router.summarise(origins.repeat(25), np.tile(targets, 25), when).reshape(25, 25)
+    assert cells.drive_s == pytest.approx(expected["drive_s"], abs=1e-4, nan_ok=True)
+    found = ~np.isnan(cells.drive_s)
+    assert found.mean() > 0.3
+    # Where a wait lets several paths arrive together, either search may take any of them.
+    assert np.isclose(cells.reopened_s, expected["reopened_s"])[found].mean() > 0.97
+    if seed % 2 == 0:
+        is_alike = np.isclose(cells.distance_m, expected["distance_m"])
+        assert is_alike[found & (expected["closed_s"] == 0)].mean() > (0.95 if seed >= 12 else 0.999)
