@@ -2,6 +2,7 @@ from .engine.leg import RouteLeg
 from .engine.request import Stop
 from .engine.route import Route
 from .engine.steps import Step
+from .estimator import TripTimeRegressor
 from .evaluation.evaluate import evaluate
 from .evaluation.result import Evaluation, Gate, Replay, ScoreTable
 from .evaluation.scores import Difference, Scores
@@ -32,6 +33,7 @@ __all__ = [
     "Step",
     "Stop",
     "Tour",
+    "TripTimeRegressor",
     "attach_costs",
     "compare",
     "evaluate",

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path, PurePath
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 from xml.etree.ElementTree import ParseError
 
 import pandas as pd
@@ -21,11 +21,18 @@ from ..errors import LimitError, RoadclockError, TripsError
 from ..files import StrPath
 from .delimited import Opener, delimited_table
 from .documents import json_table, layer_tables
-from .frames import frame_table, parquet_table
+from .frames import as_data_frame, frame_table, parquet_table
 from .table import MAX_COLUMNS, Batch, KnownName, Table, check_unpacked_size
 from .tracks import gpx_table, kml_tracks
 
-Source = StrPath | pd.DataFrame
+
+class ArrowTable(Protocol):
+    """A table of Polars, Arrow or any library that shares its rows that way."""
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any: ...
+
+
+Source = StrPath | pd.DataFrame | ArrowTable
 Sources = Source | Iterable[Source]
 
 _ENDINGS = (".csv", ".tsv", ".tab", ".txt", ".parquet", ".pq", ".xlsx", ".gpx", ".zip")
@@ -55,15 +62,15 @@ def open_tables(sources: Sources, known: KnownName, encoding: str | None = None)
 
     Read each table before asking for the next: an archive stays open only that long.
     """
-    if isinstance(sources, pd.DataFrame):
-        yield frame_table(sources)
+    if (frame := as_data_frame(sources)) is not None:
+        yield frame_table(frame)
     elif isinstance(sources, str | os.PathLike):
         for path in _files(Path(sources).expanduser()):
             yield from _tables_in(str(path), partial(path.open, "rb"), _Hints(known, encoding), depth=0)
     elif isinstance(sources, Iterable) and not isinstance(sources, bytes | dict | io.IOBase):
         for number, source in enumerate(sources, 1):
-            if isinstance(source, pd.DataFrame):
-                yield frame_table(source, f"DataFrame {number}")
+            if (frame := as_data_frame(source)) is not None:
+                yield frame_table(frame, f"DataFrame {number}")
             else:
                 yield from open_tables(source, known, encoding)
     else:

@@ -16,6 +16,15 @@ from .table import BATCH_ROWS, Batch, Table, check_unpacked_size
 _TELLING_ROWS = 50
 
 
+def as_data_frame(source: Any) -> pd.DataFrame | None:
+    """A DataFrame as it is, or one from a table of Polars, Arrow and the like; None for anything else."""
+    if isinstance(source, pd.DataFrame):
+        return source
+    if not (hasattr(source, "__arrow_c_stream__") and hasattr(source, "schema")):
+        return None
+    return pa.table(source).to_pandas(integer_object_nulls=True)
+
+
 def frame_table(frame: pd.DataFrame, name: str = "DataFrame") -> Table:
     """Rows are numbered by position, from 0. An index that has a name or holds times is a column too."""
     index = frame.index

@@ -1,5 +1,7 @@
 """The whole of training, step by step."""
 
+from __future__ import annotations
+
 import math
 import numbers
 from collections.abc import Iterator, Sequence
@@ -46,7 +48,7 @@ class Regressor(FittedRegressor, Protocol):
 
 
 def train(
-    roads: MapSource,
+    roads: MapSource | RoadGraph,
     trips: Sources,
     *,
     regressor: Regressor | BaseEstimator | None = None,
@@ -94,10 +96,11 @@ def train(
     name = (RoadCostRegressor if regressor is None else type(regressor)).__name__
     learner: Any = None if regressor is None else _as_road_regressor(regressor, seed)
     with _worker_pool(jobs, scheduler) as workers, threadpool_limits(1, "blas"):
-        network = read_roads(roads, vehicle=vehicle, height_m=height_m, weight_t=weight_t, zone=zone)
+        source = roads.network if isinstance(roads, RoadGraph) else roads
+        network = read_roads(source, vehicle=vehicle, height_m=height_m, weight_t=weight_t, zone=zone)
         calendar = map_calendar(network) if holidays is None else named_calendar(holidays)
         reader = TripReader(trips, network, read_options, since=since, until=until, features=features)
-        graph = RoadGraph.build(network)
+        graph = roads if isinstance(roads, RoadGraph) else RoadGraph.build(network)
         with workers.share(graph) as shared_graph:
             pool, store = (
                 RoutingPool(workers, graph, shared_graph),
