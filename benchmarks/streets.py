@@ -12,9 +12,10 @@ from real import DATA, Row, print_sections, roads, trips
 from roadclock import Model, attach_costs, compare, train
 from roadclock.data.trips.reader import TripReader
 from roadclock.pipeline.simulate import World, simulate
+from roadclock.routing.matching.traces import match_traces
 
 TIMES = "tue 03:00", "tue 08:30", "wed 13:00", "thu 18:00", "sat 14:00"
-BUSY_TRIPS, SLOWER = 50, 1.3
+BUSY_TRIPS, SLOWER, FIX_INTERVAL_S = 50, 1.3, 15
 
 
 def intervals() -> Iterator[Row]:
@@ -56,23 +57,15 @@ def changes() -> Iterator[Row]:
 
 
 def _slowed_traces(model: Model, traces: pd.DataFrame, is_slow: np.ndarray) -> pd.DataFrame:
-    """Each step whose middle is nearest to a slow edge takes longer."""
-    chunks = (
-        pd.DataFrame(
-            {
-                "trip_id": np.repeat(each.row, np.diff(each.first)),
-                "lat": each.lat,
-                "lon": each.lon,
-                "time": each.time_s,
-            }
-        )
-        for each in TripReader(traces, model.network)
-    )
-    fixes = pd.concat(chunks, ignore_index=True)
-    step = fixes.groupby("trip_id").diff().fillna(0)
-    edge = model.engine.snap(*((fixes[axis] - step[axis] / 2).to_numpy() for axis in ("lat", "lon")))["edge"]
-    extra_s = (SLOWER - 1) * step.time * (is_slow[edge] & (edge >= 0))
-    return fixes.assign(time=fixes.time + extra_s.groupby(fixes.trip_id).cumsum())
+    """Each fix that is matched to a slow edge stands for a step that takes longer."""
+    tables = []
+    for chunk in TripReader(traces, model.network):
+        matches, extra_s = match_traces(model.engine.graph, chunk), np.zeros(len(chunk.lat))
+        extra_s[matches.fix] = (SLOWER - 1) * FIX_INTERVAL_S * is_slow[matches.paths.edges[matches.entry]]
+        trip = np.repeat(chunk.row, np.diff(chunk.first))
+        time_s = chunk.time_s + pd.Series(extra_s).groupby(trip).cumsum() - extra_s / 2
+        tables.append(pd.DataFrame({"trip_id": trip, "lat": chunk.lat, "lon": chunk.lon, "time": time_s}))
+    return pd.concat(tables, ignore_index=True)
 
 
 def _slowed_records(model: Model, records: pd.DataFrame, is_slow: np.ndarray) -> pd.DataFrame:
