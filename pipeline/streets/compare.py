@@ -17,7 +17,7 @@ from .tables import street_table
 from .week import StreetWeek
 
 # In standard deviations. One hour is far less sure than the week, so it takes a larger change to tell.
-_WEEK_BEYOND, _HOUR_BEYOND = 1.85, 3.0
+_WEEK_BEYOND, _HOUR_BEYOND = 1.9, 3.0
 _FEWEST_TRIPS = 5
 _GOING_ON = [TURN_CLASSES.index(name) for name in ("none", "straight", "signal_straight")]  # by `crossing`
 
