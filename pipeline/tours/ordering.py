@@ -71,7 +71,14 @@ def _legs_at(job: Job, after_s: float) -> np.ndarray:
     """A LEG from each stop to each other, and to the finish."""
     engine, points = job.engine, job.stops.points
     cells = matrix(
-        engine, points, points, engine.clock.at(job.depart.timestamp() + after_s), None, job.adjustment, 1
+        engine,
+        points,
+        points,
+        engine.clock.at(job.depart.timestamp() + after_s),
+        None,
+        job.adjustment,
+        "error",
+        1,
     )
     errors = possible_errors(engine.calibrations.planned.quantiles)[5::10]
     factors = np.exp(_SPREADS[:, None] * errors.clip(max=np.quantile(errors, _TAIL)))
