@@ -126,12 +126,17 @@ class LegPlanner:
         self._plan = bind(self._plan, floats=11)
         return self
 
-    def plan(self, request: Request) -> RouteLeg:
-        """A leg has no edges where an end is off the map, or no route joins the two."""
-        leg = self._leg(request, _SNAP)
-        return leg if len(leg.edges) and not leg.closed_s else self._past_closures(request, leg)
+    def plan(self, request: Request, given: np.ndarray | None = None) -> RouteLeg:
+        """A leg has no edges where an end is off the map, or no route joins the two.
 
-    def _past_closures(self, request: Request, held: RouteLeg) -> RouteLeg:
+        `given` holds a POSITION for each end, in place of the nearest.
+        """
+        if given is not None:
+            self._buffers.ends[:2] = given
+        leg = self._leg(request, _SNAP if given is None else _PLACED)
+        return leg if len(leg.edges) and not leg.closed_s else self._past_closures(request, leg, given)
+
+    def _past_closures(self, request: Request, held: RouteLeg, given: np.ndarray | None) -> RouteLeg:
         """A better leg than one that waits or has no route, if closures at its ends are the cause."""
         ends, closures = self._buffers.ends, self._closures
         if NO_EDGE in ends["edge"][:2]:
@@ -140,7 +145,7 @@ class LegPlanner:
             closures = closures.admitting(zones)
             timing = self._timing._replace(costs=closures.router.costs)
             planner = LegPlanner(self._chooser.admitted_to(zones), self._algorithm, timing, closures)
-            return planner.plan(request)
+            return planner.plan(request, given)
         drive_s = held.drive_s if len(held.edges) else np.nan
         if not closures.hold_up(drive_s, held.closed_s):
             return held
