@@ -1,19 +1,26 @@
 """Downloading the roads of a named place.
 
-OSMnx finds the place's outline. The roads come from a request of our own to Overpass, because OSMnx's would
-leave out turn restrictions, barriers and tolls. The name goes only to the geocoder, never into that request.
+Nominatim finds the place's outline, and Overpass its roads. The requests are our own, because OSMnx's would
+leave out turn restrictions, barriers and tolls, and retry for ever. The name goes only to the geocoder.
 """
 
 import hashlib
+import json
 import logging
 import os
 import re
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from email.utils import mktime_tz, parsedate_tz
+from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import platformdirs
 import requests
 import shapely
+from shapely.geometry import shape
 
 from ..errors import LimitError, MapError
 from ..files import atomic_path
@@ -25,12 +32,12 @@ from .tags import FERRY_ROUTES, HIGHWAYS
 OVERPASS_URL = "https://overpass-api.de/api/interpreter"
 MARGIN_DEG = 0.005  # about 500 m: routes near the boundary use roads just outside it
 MAX_REPLY_BYTES = 2 << 30
-RETRY_PAUSES_S = (15, 30, 60)
+RETRY_PAUSES_S = (30, 60, 120)  # Overpass asks for 30 at least
+MAX_PAUSE_S = 600
 SERVER_TIMEOUT_S = 600
 
 _BUSY = (429, 502, 503, 504)
 _CURE = "Try again later, or use an .osm.pbf extract."
-_USER_AGENT = "roadclock"
 _log = logging.getLogger("roadclock")
 
 
@@ -51,7 +58,8 @@ def download_place(name: str) -> Path:
     try:
         query = _roads_query(_outline(name))
         with atomic_path(path) as scratch:
-            _fetch(url, query, scratch)
+            with _ask("Overpass", "POST", url, SERVER_TIMEOUT_S + 30, data={"data": query}) as reply:
+                _save(reply, scratch)
             _check_reply(scratch)
     except (MapError, LimitError) as error:
         raise type(error)(f"Cannot download {name!r}. {error}") from None
@@ -69,25 +77,29 @@ def _cache_path(name: str, url: str) -> Path:
 
 
 def _outline(name: str) -> shapely.Geometry:
+    """Of the most important area that has this name."""
     import osmnx
 
-    ours = {
-        "use_cache": False,  # OSMnx would leave a folder of its own in the working directory
-        "nominatim_url": os.environ.get("ROADCLOCK_NOMINATIM_URL") or osmnx.settings.nominatim_url,
+    server = os.environ.get("ROADCLOCK_NOMINATIM_URL") or osmnx.settings.nominatim_url
+    asked = {
+        "q": name,
+        "format": "json",
+        "polygon_geojson": 1,
+        "limit": 40,
+        "key": osmnx.settings.nominatim_key,
     }
-    users = {key: getattr(osmnx.settings, key) for key in ours}
-    osmnx.settings.__dict__.update(ours)
+    time.sleep(1)  # Nominatim allows one request a second
+    with _ask("The geocoder", "GET", f"{server.rstrip('/')}/search", 180, params=asked) as reply:
+        text = reply.content
     try:
-        place = osmnx.geocode_to_gdf(name).iloc[0]
-    except requests.RequestException as error:
-        raise MapError(f"The geocoder does not answer ({type(error).__name__}). Check the network.") from None
-    except (TypeError, ValueError, KeyError) as error:
-        cure = "Check the spelling, or add the region and country."
-        raise MapError(f"The geocoder gave no area of that name ({str(error)[:120]!r}). {cure}") from None
-    finally:
-        osmnx.settings.__dict__.update(users)
+        areas = [each for each in json.loads(text) if each["geojson"]["type"] in ("Polygon", "MultiPolygon")]
+    except (ValueError, TypeError, KeyError):
+        raise MapError(f"The geocoder sent no list of places. {_CURE}") from None
+    if not areas:
+        raise MapError("The geocoder knows no such area. Check the spelling, or add the region and country.")
+    place = max(areas, key=lambda each: each.get("importance") or 0)
     _log.info("Downloading the roads of %s.", place.get("display_name", name))
-    return place.geometry
+    return shape(place["geojson"])
 
 
 def _roads_query(outline: shapely.Geometry) -> str:
@@ -103,28 +115,37 @@ def _roads_query(outline: shapely.Geometry) -> str:
     )
 
 
-def _fetch(url: str, query: str, target: Path) -> None:
-    """Save the reply to a query, waiting a few times for a busy server."""
+@contextmanager
+def _ask(service: str, method: str, url: str, timeout_s: float, **asked: Any) -> Iterator[requests.Response]:
+    """A successful reply, whose body is still to be read. A busy server is asked a few times more."""
+    headers = {"User-Agent": f"roadclock/{version('roadclock')} (road travel times; one map download)"}
     try:
         for pause_s in (*RETRY_PAUSES_S, None):
-            with requests.post(
-                url,
-                data={"data": query},
-                headers={"User-Agent": _USER_AGENT},
-                timeout=(30, SERVER_TIMEOUT_S + 30),
-                stream=True,
+            with requests.request(
+                method, url, headers=headers, timeout=(30, timeout_s), stream=True, **asked
             ) as reply:
                 if reply.status_code == 200:
-                    return _save(reply, target)
+                    yield reply
+                    return
             if reply.status_code not in _BUSY or pause_s is None:
                 problem = "is busy" if reply.status_code in _BUSY else "refused the request"
-                raise MapError(f"Overpass {problem} (HTTP {reply.status_code}). {_CURE}")
-            _log.warning("Overpass is busy. Trying again in %d s.", pause_s)
+                raise MapError(f"{service} {problem} (HTTP {reply.status_code}). {_CURE}")
+            pause_s = max(pause_s, _retry_after_s(reply))
+            if pause_s > MAX_PAUSE_S:
+                raise MapError(f"{service} is busy, and asks to wait {pause_s / 60:,.0f} minutes. {_CURE}")
+            _log.warning("%s is busy. Trying again in %d s.", service, pause_s)
             time.sleep(pause_s)
     except requests.RequestException as error:
-        raise MapError(
-            f"The connection to Overpass failed ({type(error).__name__}). Try again later."
-        ) from None
+        cause = type(error).__name__
+        raise MapError(f"{service} does not answer, or the connection broke ({cause}). {_CURE}") from None
+
+
+def _retry_after_s(reply: requests.Response) -> float:
+    """The header holds seconds or a date."""
+    text = reply.headers.get("Retry-After", "").strip()
+    if date := parsedate_tz(text):
+        return mktime_tz(date) - time.time()
+    return float(text) if text.isdecimal() else 0
 
 
 def _save(reply: requests.Response, target: Path) -> None:

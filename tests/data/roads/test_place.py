@@ -1,5 +1,7 @@
 import json
 import threading
+import time
+from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from urllib.parse import parse_qs, urlsplit
 
@@ -28,14 +30,19 @@ class MockServices(BaseHTTPRequestHandler):
 
     def do_GET(self):
         self.server.names += parse_qs(urlsplit(self.path).query)["q"]
-        self.reply(200, json.dumps(self.server.places))
+        self.reply(
+            *self.server.failures.pop(0) if self.server.failures else (200, json.dumps(self.server.places))
+        )
 
     def do_POST(self):
         self.server.queries += parse_qs(self.rfile.read(int(self.headers["Content-Length"])).decode())["data"]
         self.reply(*self.server.replies.pop(0))
 
-    def reply(self, status, text, missing_bytes=0):
+    def reply(self, status, text, missing_bytes=0, retry_after=None):
+        self.server.agents.add(self.headers["User-Agent"].partition("/")[0])
         self.send_response(status)
+        if retry_after:
+            self.send_header("Retry-After", retry_after)
         self.send_header("Content-Length", str(len(text) + missing_bytes))
         self.end_headers()
         self.wfile.write(text.encode())
@@ -48,11 +55,12 @@ class MockServices(BaseHTTPRequestHandler):
 def server(monkeypatch, tmp_path):
     with HTTPServer(("127.0.0.1", 0), MockServices) as server:
         server.places, server.replies, server.names, server.queries = [TOWN], [(200, MAP)], [], []
+        server.failures, server.agents, server.pauses = [], set(), []
         for service in ("OVERPASS", "NOMINATIM"):
             monkeypatch.setenv(f"ROADCLOCK_{service}_URL", f"http://127.0.0.1:{server.server_port}/")
         monkeypatch.setenv("ROADCLOCK_CACHE_DIR", str(tmp_path))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
-        monkeypatch.setattr("time.sleep", lambda seconds: None)
+        monkeypatch.setattr("time.sleep", server.pauses.append)
         monkeypatch.chdir(tmp_path)
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
@@ -79,8 +87,30 @@ def test_the_name_stays_text(server, tmp_path):
 
 
 def test_a_busy_server_is_asked_again(server):
-    server.replies[:0] = [(429, "slow down"), (504, "busy")]
+    in_five_minutes = formatdate(time.time() + 300, usegmt=True)
+    server.failures = [(429, "", 0, "2"), (503, "", 0, in_five_minutes)]
+    server.replies[:0] = [(429, "slow down"), (429, "", 0, "95"), (504, "busy", 0, "soon")]
     assert read_roads(download_place("Town")).edge_count == 4
+    assert server.pauses == [1, 30, pytest.approx(270, abs=30), 30, 95, 120]
+    assert server.agents == {"roadclock"}
+
+
+@pytest.mark.parametrize(
+    ("failures", "message"),
+    [
+        ([(429, "")] * 4, "is busy .HTTP 429"),
+        ([(503, "")] * 4, "is busy .HTTP 503"),
+        ([(429, "", 0, "7200")], "is busy, and asks to wait 120 minutes"),
+        ([(403, "blocked")], "refused the request .HTTP 403"),
+        ([(200, "<html>Log in</html>")], "sent no list"),
+        ([(200, '{"error": "down"}')], "sent no list"),
+    ],
+)
+def test_a_failing_geocoder_is_not_blamed_on_the_name(server, failures, message):
+    server.failures = list(failures)
+    with pytest.raises(MapError, match=f"The geocoder {message}"):
+        download_place("Town")
+    assert len(server.names) == len(failures) and not server.queries
 
 
 @pytest.mark.parametrize(
