@@ -2,10 +2,13 @@
 
 import os
 import secrets
+import shutil
+import sys
+import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from .errors import InputError
 
@@ -31,25 +34,64 @@ ROADS = FileKind(
 
 Output = tuple[StrPath | None, FileKind]  # None where the user did not ask for it
 
+_SCRATCH, _LOCK = ".roadclock-partial-", ".roadclock-lock"
+
+
+@contextmanager
+def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
+    """A folder that is removed after the block or, if the process is killed, by the next one made beside it.
+
+    Without a parent it is a private one among the system's temporary files.
+    """
+    mode, parent = (0o777, parent) if parent else (0o700, Path(tempfile.gettempdir()))
+    for other in parent.glob(f"{_SCRATCH}*"):
+        _remove_if_abandoned(other)
+    folder = parent / f"{_SCRATCH}{secrets.token_hex(8)}"
+    folder.mkdir(mode)
+    try:
+        with (folder / _LOCK).open("wb", buffering=0) as lock:
+            with suppress(OSError):  # where files cannot be locked, no folder is taken for abandoned
+                _hold(lock)
+                lock.write(b"held")
+            yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _remove_if_abandoned(folder: Path) -> None:
+    with suppress(OSError):
+        with (folder / _LOCK).open("r+b") as lock:
+            if not os.fstat(lock.fileno()).st_size:
+                return
+            _hold(lock)
+        (folder / _LOCK).unlink()  # Windows refuses this while the owner has it open
+        shutil.rmtree(folder)
+
+
+def _hold(lock: BinaryIO) -> None:
+    """Raises OSError if the lock is held already. The system lets go of it however its process ends."""
+    if sys.platform != "win32":
+        import fcntl
+
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
 
 @contextmanager
 def atomic_path(path: StrPath) -> Iterator[Path]:
-    """Yield a scratch path with the same ending, which replaces `path` once the block has succeeded."""
+    """Yield a scratch path with the same name, which replaces `path` once the block has succeeded."""
     _check_place(Path(path))
     target = Path(path).resolve()
     if target.exists() and not target.is_file():  # a pipe or a device has no earlier content to keep
         yield Path(path)
         return
-    scratch = target.with_name(f".partial-{secrets.token_hex(4)}-{target.name}")
-    try:
+    with scratch_folder(target.parent) as folder:
+        scratch = folder / target.name
         yield scratch
         with scratch.open("rb+") as written:
             os.fsync(written.fileno())
         if target.exists():
             scratch.chmod(target.stat().st_mode)
         scratch.replace(target)
-    finally:
-        scratch.unlink(missing_ok=True)
 
 
 def write_text(path: StrPath, text: str) -> None:

@@ -6,9 +6,7 @@ share. A snapshot is never written over, since Windows refuses that while it is 
 
 import contextlib
 import logging
-import os
 import shutil
-import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -21,20 +19,8 @@ from .served import Served
 from .services import warm_up
 
 _POLL_S = 0.25
-_ABANDONED_S = 600
-_PREFIX, _SNAPSHOT, _INCOMING, _REJECTED = "roadclock-snapshot-", "in-service", "incoming", "rejected"
+_SNAPSHOT, _INCOMING, _REJECTED = "in-service", "incoming", "rejected"
 log = logging.getLogger("roadclock")
-
-
-@contextlib.contextmanager
-def private_folder() -> Iterator[Path]:
-    """A folder for the snapshot. Those of servers that were killed outright are cleared away first."""
-    for snapshot in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*/{_SNAPSHOT}*"):
-        with contextlib.suppress(OSError):
-            if time.time() - snapshot.parent.stat().st_mtime > _ABANDONED_S:
-                shutil.rmtree(snapshot.parent)
-    with tempfile.TemporaryDirectory(prefix=_PREFIX, ignore_cleanup_errors=True) as folder:
-        yield Path(folder)
 
 
 def _snapshots(folder: Path) -> list[Path]:
@@ -73,7 +59,6 @@ class Publisher:
 
     def refresh(self) -> None:
         self._folder.mkdir(0o700, exist_ok=True)  # in case temporary files were cleared
-        os.utime(self._folder)  # a sign of life
         if self._watcher.has_changed():
             self._take_in()
         for outdated in _snapshots(self._folder)[:-1]:

@@ -15,10 +15,11 @@ from typing import Any, NamedTuple
 import uvicorn
 
 from ...data.errors import InputError
+from ...data.files import scratch_folder
 from .access import AccessPolicy
 from .app import App
 from .monitoring import Monitor, shared_counts
-from .reloading import LiveModel, Publisher, keep_calling, private_folder
+from .reloading import LiveModel, Publisher, keep_calling
 
 _SWITCH_S = 0.0002  # how long a large job's thread may keep the GIL from a small request
 _FAREWELL_S = 2  # for the requests in progress at a stop
@@ -48,7 +49,7 @@ def serve(
 ) -> None:
     """Serve until interrupted. `announce` gets the URL once every worker is ready."""
     _exit_on_signals()
-    with _listen(host, port) as listener, private_folder() as folder:
+    with _listen(host, port) as listener, scratch_folder() as folder:
         address, port = listener.getsockname()[:2]
         hosts = frozenset(name.lower().partition(":")[0] for name in allow_hosts)
         access = AccessPolicy(

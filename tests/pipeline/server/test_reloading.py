@@ -1,5 +1,4 @@
 import gc
-import os
 import shutil
 import weakref
 
@@ -7,8 +6,6 @@ import pytest
 from support.costs import model_of
 from support.maps import point
 from support.serving import Local
-
-from roadclock.pipeline.server.reloading import private_folder
 
 
 @pytest.fixture
@@ -62,15 +59,3 @@ def test_service_outlives_the_file_and_the_snapshot(server, slower):
     shutil.copyfile(slower, server.path)
     server.poll()
     assert duration(server) == 20
-
-
-def test_only_abandoned_snapshots_are_cleared_away(tmp_path, monkeypatch):
-    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
-    for name, file in (("killed", "in-service"), ("alive", "in-service"), ("notes", "mine.txt")):
-        folder = tmp_path / f"roadclock-snapshot-{name}"
-        folder.mkdir()
-        (folder / file).touch()
-        os.utime(folder, None if name == "alive" else (0, 0))
-    with private_folder() as folder:
-        assert folder.stat().st_mode & 0o077 == 0
-    assert sorted(path.name.rpartition("-")[2] for path in tmp_path.iterdir()) == ["alive", "notes"]
