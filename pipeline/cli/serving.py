@@ -29,7 +29,7 @@ def serve(
         Path | None, option("--access-log", "FILE", "Add a line for each request, without its coordinates.")
     ] = None,
 ) -> None:
-    """Serve OSRM's route, table and nearest, isochrones, departures, and a map page."""
+    """Serve OSRM's services, isochrones, departures, and a map page."""
     if not all(map(find_spec, _EXTRA)):
         raise InputError(
             "The server's packages are missing. In a clone of roadclock, run: pip install '.[serve]'"

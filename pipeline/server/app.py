@@ -7,13 +7,14 @@ from time import perf_counter
 from starlette.types import Message, Receive, Scope, Send
 
 from .access import AccessPolicy, Headers
-from .jobs import JobQueue
+from .jobs import JobQueue, hung_up
 from .monitoring import OTHER, Monitor
 from .refusals import Refusal
 from .reloading import LiveModel
-from .services import SERVICES, is_quick, read_url, respond
+from .services import SERVICES, is_quick, read_request, respond
 from .site import build_site
 
+MAX_BODY_BYTES = 1 << 20
 _JSON = [(b"content-type", b"application/json; charset=utf-8"), (b"x-content-type-options", b"nosniff")]
 _PAGE = [
     (b"x-content-type-options", b"nosniff"),
@@ -48,11 +49,13 @@ class App:
             cors = self._access.admit(path, headers)
             if method == "OPTIONS" and cors:
                 return await _send(send, 200, b"{}", cors + _PREFLIGHT)
-            if method not in ("GET", "HEAD"):
-                raise Refusal("InvalidUrl", "Only GET requests are served.", 405)
-            if path.count("/") < 3 or path.startswith(("/leaflet/", "/page/")):
+            is_site = path.count("/") < 3 or path.startswith(("/leaflet/", "/page/"))
+            if method not in ("GET", "HEAD") and (is_site or method != "POST"):
+                raise Refusal("InvalidUrl", "Use GET, or POST to a service such as /route/v1/driving.", 405)
+            if is_site:
                 return await self._pass_to_site(scope, receive, send, _PAGE + cors)
-            name, query = read_url(path, scope["query_string"].decode("latin-1"))
+            sent = await _body(headers, receive) if method == "POST" else None
+            name, query = read_request(path, scope["query_string"].decode("latin-1"), sent)
             served = self._live.served
             if is_quick(name, query):
                 status, body = respond(served, name, query)
@@ -74,6 +77,21 @@ class App:
 
         await self._site(scope, receive, send_with_headers)
         return status
+
+
+async def _body(headers: dict[bytes, bytes], receive: Receive) -> bytes:
+    if headers.get(b"content-type", b"").partition(b";")[0].strip().lower() != b"application/json":
+        raise Refusal("InvalidContentType", "Send JSON, with the Content-Type application/json.", 415)
+    body, more = bytearray(), True
+    while more:
+        message = await receive()
+        if message["type"] == "http.disconnect":
+            raise hung_up()
+        body += message.get("body", b"")
+        if len(body) > MAX_BODY_BYTES:
+            raise Refusal("TooBig", f"The body is over {MAX_BODY_BYTES >> 20} MB. Ask in parts.")
+        more = message.get("more_body", False)
+    return bytes(body)
 
 
 async def _send(send: Send, status: int, body: bytes, more: Headers) -> int:

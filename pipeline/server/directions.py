@@ -13,8 +13,9 @@ from ...data.geometry import bearing_deg, haversine_m
 from ...data.network import ROAD_CLASSES
 from ...routing.lines import line_of, locate
 from ..engine.route import Route
-from ..engine.steps import Step
+from ..engine.steps import ROUNDABOUT, TURN, Step
 from .polyline import encode
+from .sides import drives_on_left
 from .waypoints import location, node_ids, segment_nodes
 
 _FERRY = ROAD_CLASSES.index("ferry")
@@ -47,12 +48,15 @@ def steps(route: Route, whole: dict[str, Any], geometries: str) -> list[dict[str
         whole, duration=seconds, weight=seconds, distance=[step.distance_m for step in stretches]
     )
     heading, previous = 0, None
-    for fields, step in zip(listed, stretches, strict=True):
+    for i, (fields, step) in enumerate(zip(listed, stretches, strict=True)):
         lat, lon, _ = line_of(network.shapes, step.edges, step.start, step.end)
         onward = _heading_deg(lat, lon, 0)
         fields |= _junction(location(lat.item(0), lon.item(0)), heading if previous else None, onward)
         fields["maneuver"] |= _manoeuvre(step, previous, onward - heading)
         fields["name"], fields["geometry"] = step.street, geometry(lat, lon, geometries)
+        if previous and previous.kind == ROUNDABOUT and previous.exit:
+            listed[i - 1]["name"] = step.street  # "take the second exit onto" this street
+        fields["driving_side"] = "left" if drives_on_left(network.zone) else "right"
         fields["mode"] = "ferry" if network.edges.road_class.item(step.edges[0]) == _FERRY else "driving"
         heading, previous = _heading_deg(lat, lon, -2), step
 
@@ -72,11 +76,13 @@ def summary(listed: list[dict[str, Any]]) -> str:
     return ", ".join(name for name in metres if name in longest)
 
 
-def _manoeuvre(step: Step, previous: Step | None, angle_deg: int) -> dict[str, str]:
+def _manoeuvre(step: Step, previous: Step | None, angle_deg: int) -> dict[str, Any]:
     if previous is None:
         return {"type": "depart"}
     if step.turn == "depart":  # from a coordinate that is only passed through
         return {"type": "continue", "modifier": "uturn" if 135 < angle_deg % 360 < 225 else "straight"}
+    if step.kind != TURN:
+        return {"type": step.kind, "modifier": step.turn} | ({"exit": step.exit} if step.exit else {})
     if step.street == previous.street and step.street:
         return {"type": "continue", "modifier": step.turn}
     return {"type": "new name" if step.turn == "straight" else "turn", "modifier": step.turn}

@@ -17,6 +17,12 @@ _LOST_PLUS = re.compile(r"(:\d\d(?:\.\d+)?) (?=\d\d)")
 class Reader(NamedTuple):
     read: Callable[[str], Any]  # raises ValueError or KeyError on text that it cannot read
     form: str
+    separator: str = ";"  # of a list
+
+
+class Bearing(NamedTuple):
+    heading: float
+    range_deg: float  # to either side
 
 
 class Option(NamedTuple):
@@ -34,7 +40,7 @@ def _list_of(element: Reader, separator: str, **words: Any) -> Reader:
     def read(text: str) -> Any:
         return words[text] if text in words else tuple(map(element.read, text.split(separator)))
 
-    return Reader(read, " | ".join([*words, f"{{{element.form}}}{separator}…"]))
+    return Reader(read, " | ".join([*words, f"{{{element.form}}}{separator}…"]), separator)
 
 
 def _positive(text: str) -> float:
@@ -49,38 +55,44 @@ def _whole(text: str) -> int:
     return int(text)
 
 
-def _radius_m(text: str) -> float:
-    radius_m = math.inf if text == "unlimited" else float(text or MAX_OFFSET_M)
+def _seconds(text: str) -> float:
+    if not 0 <= float(text) < 1e10:  # more would be milliseconds
+        raise ValueError(text)
+    return float(text)
+
+
+def _radius_m(text: str) -> float | None:
+    if not text:
+        return None
+    radius_m = math.inf if text == "unlimited" else float(text)
     if not radius_m >= 0:
         raise ValueError(text)
     return radius_m
 
 
-def _heading(text: str) -> float | None:
+def _bearing(text: str) -> Bearing | None:
     """A range of 180 degrees to either side restricts nothing."""
     heading, range_deg = map(float, (text or "0,180").split(","))
     if not (0 <= heading <= 360 and 0 <= range_deg <= 180):
         raise ValueError(text)
-    return None if range_deg == 180 else heading
+    return None if range_deg == 180 else Bearing(heading, range_deg)
 
 
 def _features(text: str) -> dict[str, str]:
     return dict(pair.split(":", 1) for pair in text.split(";"))
 
 
-def _unsupported(accepted: str, *refused: str) -> Reader:
-    """For an option of OSRM's of which only the default is honoured."""
-
-    def read(text: str) -> None:
-        if text in refused:
-            raise Refusal("InvalidOptions", f"The value {text} is not supported; only {accepted} is.")
-        if text not in (accepted, ""):
-            raise ValueError(text)
-
-    return Reader(read, accepted)
+def _snapping(text: str) -> None:
+    if text == "any":
+        raise Refusal("InvalidOptions", "The value any is not supported; only default is.")
+    if text not in ("default", ""):
+        raise ValueError(text)
 
 
 _FLAG = _choice(true=True, false=False)
+_APPROACH = _choice("curb", "opposite", unrestricted=None, **{"": None})._replace(
+    form="curb | opposite | unrestricted"
+)
 _POSITIVE, _WHOLE = Reader(_positive, "number above 0"), Reader(_whole, "whole number")
 _INDICES = _list_of(Reader(_whole, "index"), ";", all=None)
 # An offset's unescaped "+" arrives as a space.
@@ -94,7 +106,7 @@ GENERAL = {
     "exclude": Option(_list_of(_choice(**_EXCLUDED), ","), (), "Roads to keep off."),
     "features": Option(Reader(_features, "name:value;…"), None, "The trip's values of the model's features."),
     "bearings": Option(
-        _list_of(Reader(_heading, "degrees,range"), ";"), None, "The headings of vehicles that are under way."
+        _list_of(Reader(_bearing, "degrees,range"), ";"), None, "The direction of travel at each coordinate."
     ),
     "radiuses": Option(
         _list_of(Reader(_radius_m, "metres | unlimited"), ";"),
@@ -107,28 +119,42 @@ OSRM = GENERAL | {
     "hints": Option(Reader(str, "any text"), None, "Accepted and unused."),
     "generate_hints": Option(_FLAG, True, "Give each waypoint a hint, which is empty."),
     "approaches": Option(
-        _list_of(_unsupported("unrestricted", "curb", "opposite"), ";"), None, "Others are refused."
+        _list_of(_APPROACH, ";"), None, "The side of a two-way road on which each coordinate lies."
     ),
-    "snapping": Option(_unsupported("default", "any"), None, "Others are refused."),
+    "snapping": Option(Reader(_snapping, "default"), None, "`any` is refused."),
 }
-ROUTE = {
-    "arrive": Option(_TIME, None, "When to be there, in place of a departure time."),
-    "confidence": Option(_POSITIVE, None, "The probability of being in time for `arrive`, such as 0.9."),
-    "prefer": Option(_choice(*PREFERENCES), "fastest", "What picks the roads. The model times them all."),
-    "alternatives": Option(_ALTERNATIVES, 0, "Look for other routes between two coordinates."),
+_DIRECTIONS = {
     "steps": Option(_FLAG, False, "List each leg street by street."),
     "annotations": Option(
         _list_of(_choice(*ANNOTATIONS), ",", true=ANNOTATIONS, false=()), (), "Figures for each segment."
     ),
     "geometries": Option(_choice("polyline", "polyline6", "geojson"), "polyline", "The format of lines."),
     "overview": Option(_choice("simplified", "full", "false", "by_legs"), "simplified", "The route's line."),
-    "waypoints": Option(_INDICES, None, "The coordinates at which legs end. The others are passed through."),
+}
+_WAYPOINTS = Option(_INDICES, None, "The coordinates at which legs end. The others are passed through.")
+ROUTE = {
+    "arrive": Option(_TIME, None, "When to be there, in place of a departure time."),
+    "confidence": Option(_POSITIVE, None, "The probability of being in time for `arrive`, such as 0.9."),
+    "prefer": Option(_choice(*PREFERENCES), "fastest", "What picks the roads. The model times them all."),
+    "alternatives": Option(_ALTERNATIVES, 0, "Look for other routes between two coordinates."),
+    **_DIRECTIONS,
+    "waypoints": _WAYPOINTS,
     "continue_straight": Option(
-        _choice(default=False, false=False, true=True),
-        False,
-        "A route may turn round at a via point, so `true` is refused if there is one.",
+        _choice(default=False, false=False, true=True), False, "Never turn round at a via point."
     ),
     **OSRM,
+}
+MATCH = {
+    "timestamps": Option(_list_of(Reader(_seconds, "seconds"), ";"), None, "When each fix was taken."),
+    "gaps": Option(_choice("split", "ignore"), "split", "Whether ten silent minutes end a matching."),
+    "tidy": Option(_FLAG, False, "Accepted and unused: dense fixes are always thinned out."),
+    **_DIRECTIONS,
+    "waypoints": _WAYPOINTS,
+    **{name: option for name, option in OSRM.items() if name != "exclude"},
+    **{
+        name: OSRM[name]._replace(purpose="Accepted and unused: the trace itself tells.")
+        for name in ("radiuses", "bearings", "approaches")
+    },
 }
 TABLE = {
     "sources": Option(_INDICES, None, "The coordinates that make the rows."),

@@ -1,10 +1,11 @@
-"""Reading the parts of a URL in OSRM's shape: /service/v1/profile/coordinates?options."""
+"""Reading a request in OSRM's shape: /service/v1/profile/coordinates?options, or those last two as JSON."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
-from urllib.parse import parse_qsl
+
+import orjson
 
 from ...data.clock import Clock
 from ...data.errors import InputError
@@ -14,6 +15,7 @@ from .options import Option
 from .refusals import Refusal
 
 CAR_PROFILES = frozenset(("driving", "car", "auto", "driving-car", "driving-traffic"))
+_LISTS = ("radiuses", "bearings", "approaches", "timestamps")  # with an element for each coordinate
 _POLYLINE = re.compile(r"polyline(6?)\((.*)\)")
 
 
@@ -22,14 +24,14 @@ class Query(NamedTuple):
     points: list[Point]
     options: dict[str, Any]  # all that the service has, with their defaults; shared between requests
 
-    def headings(self, origins: Sequence[int]) -> list[float | None]:
-        """For each coordinate. Only those at which trips begin may have one."""
-        headings: list[float | None] = list(self.options["bearings"] or [None] * len(self.points))
-        if {index for index, heading in enumerate(headings) if heading is not None}.difference(origins):
-            raise Refusal(
-                "InvalidOptions", "Bearings are supported only where a trip begins. Leave the others empty."
-            )
-        return headings
+    def each(self, name: str) -> Sequence[Any]:
+        """An option's element for each coordinate; None where there is none."""
+        return self.options.get(name) or [None] * len(self.points)
+
+    def reordered(self, order: Sequence[int]) -> "Query":
+        """With these of its coordinates."""
+        lists = {name: [self.each(name)[i] for i in order] for name in _LISTS if self.options.get(name)}
+        return Query(self.profile, [self.points[i] for i in order], self.options | lists)
 
     def departure(self, clock: Clock) -> datetime | str | None:
         """The time in the profile's place, or else the `depart` option."""
@@ -65,9 +67,9 @@ def read_points(text: str) -> list[Point]:
     return points
 
 
-def read_options(text: str, known: dict[str, Option]) -> dict[str, Any]:
+def read_options(texts: Iterable[tuple[str, str]], known: dict[str, Option]) -> dict[str, Any]:
     given: dict[str, Any] = {}
-    for name, value in parse_qsl(text, keep_blank_values=True):
+    for name, value in texts:
         if name not in known:
             raise Refusal("InvalidQuery", f"Unknown option {name[:40]!r}. Choose among {', '.join(known)}.")
         reader = known[name].reader
@@ -82,10 +84,34 @@ def read_options(text: str, known: dict[str, Option]) -> dict[str, Any]:
     return {name: option.default for name, option in known.items()} | given
 
 
+def read_body(body: bytes, known: dict[str, Option]) -> tuple[str, list[tuple[str, str]]]:
+    """The coordinates and options of a POST, written as a URL would hold them."""
+    try:
+        members = orjson.loads(body)
+    except orjson.JSONDecodeError:
+        members = None
+    if not isinstance(members, dict) or "coordinates" not in members:
+        raise Refusal("InvalidQuery", 'Send a JSON object such as {"coordinates": [[lon, lat], [lon, lat]]}.')
+    return _as_text(members.pop("coordinates"), ";,"), [
+        (name, _as_text(value, f"{known[name].reader.separator}," if name in known else ""))
+        for name, value in members.items()
+        if value not in (None, [], {})
+    ]
+
+
+def _as_text(value: Any, separators: str) -> str:
+    """`separators` has one for each depth of lists."""
+    if separators and isinstance(value, dict):
+        return ";".join(f"{name}:{_as_text(each, '')}" for name, each in value.items())
+    if separators and isinstance(value, list):
+        return separators[0].join(_as_text(each, separators[1:]) for each in value)
+    return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+
+
 def check_lists(query: Query) -> None:
     """Options with an element for each coordinate must have just so many, and indices must exist."""
     count = len(query.points)
-    for name in ("radiuses", "bearings", "approaches"):
+    for name in _LISTS:
         elements = query.options.get(name)
         if elements and len(elements) != count:
             raise Refusal("InvalidOptions", f"{name} has {len(elements)} elements for {count} coordinates.")

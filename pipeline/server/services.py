@@ -5,7 +5,7 @@ import logging
 import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
-from urllib.parse import unquote
+from urllib.parse import parse_qsl, unquote
 
 import orjson
 
@@ -14,16 +14,19 @@ from ...data.snap import MAX_OFFSET_M
 from ..model import Model
 from ..queries.departures import as_records
 from . import options
+from .ends import place
+from .matches import match
 from .options import Option
-from .queries import Query, check_lists, read_options, read_points
+from .queries import Query, check_lists, read_body, read_options, read_points
 from .refusals import Refusal
 from .routes import route
 from .served import Served
 from .street import street
 from .tables import rows_and_columns, table
-from .waypoints import nearest, place
+from .waypoints import nearest
 
 _QUICK_SEARCHES = 9
+_SLOWER_OPTIONS = ("exclude", "bearings", "approaches", "continue_straight")
 
 
 class Service(NamedTuple):
@@ -35,15 +38,16 @@ class Service(NamedTuple):
 
 
 def isochrone(model: Model, query: Query) -> dict[str, Any]:
-    (point,), _ = place(model, query)
+    ((point, heading, _),) = place(model, query)
     times = {"depart": query.departure(model.clock), "arrive": query.options["arrive"]}
-    trip = {"heading": query.headings([0])[0], "features": query.options["features"]}
+    trip = {"heading": heading, "features": query.options["features"]}
     return model.isochrone(point, query.options["minutes"], **times, **trip).to_geojson()
 
 
 def departures(model: Model, query: Query) -> dict[str, Any]:
-    (origin, dest), _ = place(model, query)
-    query.headings([])
+    if any(query.each("bearings")):
+        raise Refusal("InvalidOptions", "The departures service takes no bearings. Leave them empty.")
+    origin, dest = (end.point for end in place(model, query))
     window = {"start": query.departure(model.clock), "end": query.options["until"]}
     trips = model.departures(
         origin, dest, every_min=query.options["every_min"], features=query.options["features"], **window
@@ -55,27 +59,35 @@ SERVICES = {
     "route": Service(route, options.ROUTE, 2, 500, "The best route through the coordinates, with its ETA."),
     "table": Service(table, options.TABLE, 2, 2500, "ETAs and distances between many coordinates."),
     "nearest": Service(nearest, options.NEAREST, 1, 1, "The nearest places on the roads."),
+    "match": Service(match, options.MATCH, 2, 5000, "The roads that a GPS trace drove, with their ETA."),
     "isochrone": Service(isochrone, options.ISOCHRONE, 1, 1, "Where one gets in some minutes, as GeoJSON."),
     "departures": Service(departures, options.DEPARTURES, 2, 2, "One trip for each departure in a window."),
     "street": Service(street, options.STREET, 1, 1, "The speed of the nearest street, hour by hour."),
 }
 
 
-def read_url(path: str, query_string: str) -> tuple[str, Query]:
+def read_request(path: str, query_string: str, body: bytes | None = None) -> tuple[str, Query]:
     """The name of the service, and what it is asked. `path` comes with its escapes undone."""
     if "(" in path and ")" not in path:  # a polyline may hold a "?", and not every client escapes it
         inside, bracket, query_string = query_string.partition(")")
         ending, _, query_string = query_string.partition("?")
         path = f"{path}?{unquote(inside)}{bracket}{ending}"
-    parts = path.split("/")
+    parts = path.split("/") if body is None else [*path.removesuffix("/").split("/"), ""]
     if len(parts) != 5:
-        raise Refusal("InvalidUrl", "Write the URL as /route/v1/driving/lon,lat;lon,lat. See /docs.")
+        coordinates = "/lon,lat;lon,lat" if body is None else ", with the coordinates in the body"
+        raise Refusal("InvalidUrl", f"Write the URL as /route/v1/driving{coordinates}. See /docs.")
     _, name, version, profile, coordinates = parts
     if name not in SERVICES:
         raise Refusal("InvalidService", f"No service {name[:40]!r}. Choose among {', '.join(SERVICES)}.")
     if version != "v1":
         raise Refusal("InvalidVersion", "The only version is v1.")
-    service, query = SERVICES[name], Query(profile, read_points(coordinates), _options(name, query_string))
+    service = SERVICES[name]
+    if body is None:
+        query = Query(profile, read_points(coordinates), _options(name, query_string))
+    else:
+        coordinates, texts = read_body(body, service.options)
+        texts += parse_qsl(query_string, keep_blank_values=True)
+        query = Query(profile, read_points(coordinates), read_options(texts, service.options))
     if len(query.points) < service.fewest:
         raise Refusal("InvalidOptions", f"Too few coordinates: {name} needs {service.fewest}.")
     if len(query.points) > service.most:
@@ -86,26 +98,27 @@ def read_url(path: str, query_string: str) -> tuple[str, Query]:
 
 @functools.lru_cache(maxsize=128)
 def _options(name: str, query_string: str) -> dict[str, Any]:
-    return read_options(query_string, SERVICES[name].options)
+    return read_options(parse_qsl(query_string, keep_blank_values=True), SERVICES[name].options)
 
 
 def is_quick(name: str, query: Query) -> bool:
     """Whether the answer takes so few searches that handing it to a thread would cost more."""
     given = query.options
-    if given["exclude"] or (given["radiuses"] and max(given["radiuses"]) > MAX_OFFSET_M):
+    is_wide = given["radiuses"] and max(radius_m or 0 for radius_m in given["radiuses"]) > MAX_OFFSET_M
+    if is_wide or any(map(given.get, _SLOWER_OPTIONS)):
         return False
     if name == "route":
         is_plain = given["arrive"] is None and given["prefer"] == "fastest" and not given["alternatives"]
         return is_plain and len(query.points) <= _QUICK_SEARCHES
     if name == "table":
-        return math.prod(map(len, rows_and_columns(query))) <= _QUICK_SEARCHES
+        return max(math.prod(map(len, rows_and_columns(query))), len(query.points) - 1) <= _QUICK_SEARCHES
     return name == "nearest" and given["number"] <= _QUICK_SEARCHES
 
 
 def respond(served: Served, name: str, query: Query) -> tuple[int, bytes]:
     """The HTTP status and the JSON."""
     try:
-        reply = SERVICES[name].answer(served.avoiding(query.options["exclude"]), query)
+        reply = SERVICES[name].answer(served.avoiding(query.options.get("exclude", ())), query)
         return 200, orjson.dumps(
             {"code": "Ok", **reply}, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_OMIT_MICROSECONDS
         )

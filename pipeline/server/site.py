@@ -25,7 +25,7 @@ from .served import Served
 _STATIC = Path(__file__).parent / "static"
 _DESCRIPTION = (
     "Routes and travel times for a time of the week, learned from trips. "
-    "The route, table and nearest services speak OSRM's protocol. Coordinates are longitude first."
+    "The route, table, nearest, match and trip services speak OSRM's protocol. Coordinates are longitude first."
 )
 
 

@@ -16,9 +16,9 @@ from ...routing.costs.profiles import KNOTS
 from ...routing.costs.travel import Costs, costs_at
 from ..model import Model
 from .directions import geometry
+from .ends import place
 from .queries import Query
 from .refusals import Refusal
-from .waypoints import place
 
 _GAP_M = 300  # roads of one name that lie farther apart are different streets
 _COMPASS = ("east", "north-east", "north", "north-west", "west", "south-west", "south", "south-east")
@@ -28,7 +28,7 @@ def street(model: Model, query: Query) -> dict[str, Any]:
     network, hours = model.network, query.options["hours"]
     if not 1 <= hours <= KNOTS:
         raise Refusal("TooBig" if hours else "InvalidOptions", f"Ask for 1 to {KNOTS} hours.")
-    _, (position,) = place(model, query, any_road=True)
+    position = place(model, query, any_road=True)[0].position
     edges = _edges_of_street(network, position.edge)
     times, seconds = hourly_seconds(model, edges, model.clock.resolve(query.departure(model.clock)), hours)
     directions = []

@@ -30,8 +30,8 @@ class Local:
     def client(self):
         return httpx.AsyncClient(transport=httpx.ASGITransport(self.app), base_url="http://localhost:5000")
 
-    def get(self, url, *, method="GET", headers=None):
-        return asyncio.run(self.client().request(method, url, headers=headers))
+    def get(self, url, *, method="GET", **sent):
+        return asyncio.run(self.client().request(method, url, **sent))
 
     def ask(self, service, points, options="", *, profile="2027-03-02T08:30"):
         """The JSON reply, whose code must agree with the HTTP status."""

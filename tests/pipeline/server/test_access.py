@@ -43,5 +43,6 @@ def test_named_hosts_and_origins_are_let_in(village_roads, tmp_path):
 
 
 def test_only_reading_is_allowed(village):
-    assert village.get("/route/v1/car/x", method="POST").status_code == 405
+    assert village.get("/route/v1/car/x", method="PUT").status_code == 405
+    assert village.get("/health", method="POST").status_code == 405
     assert village.get("/health", method="HEAD").is_success

@@ -177,7 +177,7 @@ def test_options_that_change_nothing_are_accepted(town, places):
     ("url", "code"),
     [
         ("/route/v1/driving", "InvalidUrl"),
-        ("/match/v1/driving/{two}", "InvalidService"),
+        ("/tile/v1/driving/{two}", "InvalidService"),
         ("/route/v2/driving/{two}", "InvalidVersion"),
         ("/route/v1/foot/{two}", "InvalidValue"),
         ("/nearest/v1/bike/{one}", "InvalidValue"),
@@ -197,10 +197,10 @@ def test_options_that_change_nothing_are_accepted(town, places):
         ("/route/v1/tue-0830/{two}?depart=09:00", "InvalidOptions"),
         ("/route/v1/tue-0830/{two}?arrive=09:00", "InvalidOptions"),
         ("/route/v1/driving/{two}?radiuses=5", "InvalidOptions"),
-        ("/route/v1/driving/{two}?bearings=;90,20", "InvalidOptions"),
-        ("/route/v1/driving/{two}?approaches=curb;curb", "InvalidOptions"),
+        ("/route/v1/driving/{two}?bearings=;90", "InvalidQuery"),
+        ("/route/v1/driving/{two}?approaches=curb", "InvalidOptions"),
+        ("/departures/v1/driving/{two}?bearings=90,20;", "InvalidOptions"),
         ("/route/v1/driving/{two}?snapping=any", "InvalidOptions"),
-        ("/route/v1/driving/{two};{one}?continue_straight=true", "InvalidOptions"),
         ("/route/v1/driving/{two};{one}?waypoints=0;1", "InvalidValue"),
         ("/route/v1/driving/{two}?alternatives=1&prefer=shortest", "InvalidValue"),
         ("/route/v1/driving/{two}?alternatives=4", "TooBig"),
@@ -226,8 +226,8 @@ def test_bearings_make_the_first_coordinate_a_moving_vehicle(town, places):
     durations = []
     for heading in (10, 190):
         expected = town.model.route(*places[:2], depart=WHEN, heading=heading).eta_s
-        (route,) = town.ask("route", places[:2], f"bearings={heading},20;")["routes"]
-        table = town.ask("table", places[:2], f"bearings={heading},20;&sources=0")
+        (route,) = town.ask("route", places[:2], f"bearings={heading},89;")["routes"]
+        table = town.ask("table", places[:2], f"bearings={heading},89;&sources=0")
         assert [route["duration"], table["durations"][0][1]] == pytest.approx([expected] * 2, abs=0.051)
         durations.append(expected)
     assert durations[0] != pytest.approx(durations[1], abs=1)

@@ -40,6 +40,49 @@ def test_a_cell_with_no_route_is_null_or_falls_back(village):
         assert reply["fallback_speed_cells"] == [[0, 1]]
 
 
+def test_a_point_far_from_the_roads_gives_nulls(village):
+    (lat, lon), end = (point(village.model.network, letter) for letter in "AB")
+    far = (lat + 0.01, lon)
+    reply = village.ask("table", [(lat, lon), far, end])
+    assert reply["durations"] == [[0, None, 24], [None, None, None], [24, None, 0]]
+    assert reply["destinations"][1]["distance"] == pytest.approx(1112, abs=1)
+    assert village.ask("table", [end, far], "sources=0&destinations=1")["durations"] == [[None]]
+    assert village.ask("table", [end, far], "radiuses=;unlimited")["durations"][0] == [0, 24]
+    assert village.ask("table", [end, far], "radiuses=;1000")["code"] == "NoSegment"
+    assert village.ask("table", [far, far])["code"] == "NoSegment"
+
+
+def test_a_post_asks_what_a_url_does(town, places):
+    members = {
+        "coordinates": [place[::-1] for place in places[:2]],
+        "bearings": [[90, 89], None],
+        "radiuses": ["unlimited", 400.5],
+        "annotations": ["distance", "duration"],
+        "skip_waypoints": True,
+        "exclude": [],
+        "depart": WHEN,
+    }
+    options = "bearings=90,89;&radiuses=unlimited;400.5&annotations=distance,duration&skip_waypoints=true"
+    for service in ("route", "table"):
+        reply = town.get(f"/{service}/v1/driving", method="POST", json=members).json()
+        assert reply == town.ask(service, places[:2], options) and reply["code"] == "Ok"
+
+
+@pytest.mark.parametrize(
+    ("sent", "code"),
+    [
+        ({"content": "{}"}, "InvalidContentType"),
+        ({"content": "{", "headers": {"content-type": "application/json; charset=utf-8"}}, "InvalidQuery"),
+        ({"json": [1]}, "InvalidQuery"),
+        ({"json": {"coordinates": [[[1], 2], [1, 2]]}}, "InvalidQuery"),
+        ({"json": {"coordinates": [[1, 2], [1, 2]], "step": True}}, "InvalidQuery"),
+        ({"json": {"coordinates": "x" * 2**20}}, "TooBig"),
+    ],
+)
+def test_a_bad_post_is_refused(town, sent, code):
+    assert town.get("/route/v1/driving", method="POST", **sent).json()["code"] == code
+
+
 def test_nearest_lists_distinct_roads_by_distance(village):
     lat, lon = part_way(village.model.network, "B", "C", 0.4)
     found = village.ask("nearest", [(lat - 0.0002, lon)], "number=3")["waypoints"]

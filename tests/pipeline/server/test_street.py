@@ -6,8 +6,6 @@ from support.costs import model_of, part_way
 from support.maps import ascii_map
 from support.serving import Local
 
-from roadclock.routing.costs.overlay import during, scaling
-
 WHEN = "2027-03-02T08:30"
 
 
@@ -23,10 +21,8 @@ def server(tmp_path_factory):
         """,
         {"ABC": main, "CD": {}, "DE": main, "BF": {}},
     )
-    model, count = model_of(roads).avoiding(ways=[4]), roads.edge_count
-    start_s = model.clock.resolve(WHEN).timestamp()
-    jam = scaling(count, np.arange(count), 3, during(start_s - 1800, start_s + 60))
-    return Local(model._overlaid(jam), tmp_path_factory.mktemp("street"))
+    model = model_of(roads).avoiding(ways=[4]).slowed(3, start="2027-03-02T08:00", until="08:31")
+    return Local(model, tmp_path_factory.mktemp("street"))
 
 
 def test_a_streets_week_has_both_directions_and_the_jam(server):

@@ -5,7 +5,6 @@ import shutil
 import subprocess
 from html.parser import HTMLParser
 
-import numpy as np
 import pandas as pd
 import pytest
 from support.browser import chromium
@@ -18,7 +17,6 @@ from roadclock.pipeline import evaluate
 from roadclock.pipeline.evaluation.report import charts
 from roadclock.pipeline.evaluation.report.maps import ReportMaps
 from roadclock.pipeline.simulate.trips import simulate
-from roadclock.routing.costs.overlay import during, scaling
 
 
 class Page(HTMLParser):
@@ -118,7 +116,7 @@ def test_hours_without_trips_are_marked():
 def test_the_maps_show_jams_and_closures():
     model, trips = slowed(1).avoiding(ways=[5]), records([500])
     count, start_s = model.network.edge_count, model.clock.resolve("2027-03-04 17:00").timestamp()
-    model = model._overlaid(scaling(count, np.arange(count), 3, during(start_s, start_s + 60)))
+    model = model.slowed(3, start="2027-03-04 17:00", until="17:01")
     maps = ReportMaps(model, trips.assign(depart_s=start_s - 86_400))
     assert str(maps.peak) == "2027-03-04 17:00:00"
     kph = maps.speed(maps.peak).collections[0].get_array()
