@@ -16,7 +16,7 @@ _SAMPLE_EDGES = 5000
 
 
 def facts(served: Served) -> dict[str, Any]:
-    model, network, edges = served.model, served.model.network, _sample(served.model)
+    model, network, edges = served.usual, served.usual.network, _sample(served.usual)
     usual = model.router.costs.usual
     kph = speed_kph(
         network.edges.length_m[edges], usual.low_s[edges] + usual.step_s[edges] * usual.levels[:, edges]

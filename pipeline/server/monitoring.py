@@ -81,7 +81,7 @@ class Monitor:
             yield f"roadclock_requests_in_progress{{{label}}} {counts[_IN_PROGRESS]:.0f}"
         for name, (description, value) in gauges.items():
             yield _heading(name, "gauge", description)
-            yield f"roadclock_{name} {float(value)}"
+            yield f"roadclock_{name} {'+Inf' if value == np.inf else float(value)}"
 
 
 def _heading(name: str, kind: str, description: str) -> str:

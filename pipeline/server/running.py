@@ -20,6 +20,7 @@ from .access import AccessPolicy
 from .app import App
 from .monitoring import Monitor, shared_counts
 from .reloading import LiveModel, Publisher, keep_calling
+from .traffic import LiveOptions
 
 _SWITCH_S = 0.0002  # how long a large job's thread may keep the GIL from a small request
 _FAREWELL_S = 2  # for the requests in progress at a stop
@@ -45,6 +46,7 @@ def serve(
     allow_hosts: Iterable[str],
     allow_origins: Iterable[str],
     access_log: Path | None,
+    live: LiveOptions | None,
     announce: Callable[[str], None],
 ) -> None:
     """Serve until interrupted. `announce` gets the URL once every worker is ready."""
@@ -56,7 +58,7 @@ def serve(
             hosts | {host.lower()} if hosts or ipaddress.ip_address(address).is_loopback else None,
             frozenset(origin.lower().rstrip("/") for origin in allow_origins),
         )
-        publisher = Publisher(model_path, folder)
+        publisher = Publisher(model_path, folder, live)
         setup = _Setup(listener, folder, access, shared_counts(workers), access_log)
         worker = _Worker(setup, 0)
         with _more_workers(workers - 1, setup), keep_calling(publisher.refresh):

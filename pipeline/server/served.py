@@ -1,19 +1,33 @@
 """The model in service, with what is worked out once for it."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from ...data.geometry import Point
+from ...routing.costs.overlay import Overlay
 from ...routing.lines import points_on
 from ..model import Model
 
 
 class Served:
     def __init__(self, model: Model, version: str) -> None:
-        self.model = model
-        self.version = version  # changes with each model taken into service, alike in every worker
+        self.model = self.usual = model
+        self.version = version  # changes with each model and each state of traffic, alike in every worker
+        self.model_version = version
+        self.traffic: dict[str, Any] | None = None  # what today's traffic rests on, if a folder is watched
         self._avoiding: dict[frozenset[str], Model] = {}
+
+    def under(self, overlay: Overlay, traffic: dict[str, Any], version: str) -> "Served":
+        """With today's traffic."""
+        model = self.model
+        if len(overlay.rules):
+            model = Model(model.engine.on(model.router.overlaid(overlay)), model.trips_by_edge, model.facts)
+        served = Served(model, f"{self.version}-{version}")
+        served.usual, served.model_version, served.traffic = self.model, self.version, traffic
+        served.examples = self.examples
+        return served
 
     def avoiding(self, kinds: tuple[str, ...]) -> Model:
         if not kinds:

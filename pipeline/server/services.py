@@ -7,10 +7,13 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, unquote
 
+import numpy as np
 import orjson
 
+from ...data.clock import HOUR_S, instant_of
 from ...data.errors import InputError, LimitError, NoRoute
 from ...data.snap import MAX_OFFSET_M
+from ...routing.costs.profiles import KNOTS
 from ..model import Model
 from ..queries.departures import as_records
 from . import options
@@ -141,3 +144,15 @@ def warm_up(served: Served) -> None:
         many = 20 if name == "table" else service.fewest  # enough for the one-to-many search
         for count in {service.fewest, many}:
             respond(served, name, Query("driving", (served.examples * many)[:count], _options(name, "")))
+
+
+def warm_up_for_now(served: Served) -> None:
+    """Traffic changes too often to build the whole week's bounds again. Others are built when asked for."""
+    heuristics, clock = served.model.router.heuristics, served.model.clock
+    weekly = served.model.router.bounds.regime
+    hours = (int(instant_of(clock.resolve(None)).week_s // HOUR_S) + np.arange(2)) % KNOTS
+    for regime in (
+        *weekly[:, hours].ravel().tolist(),
+        *range(weekly.max() + 1, len(heuristics["auto"].ready)),
+    ):
+        heuristics.prepare(regime)

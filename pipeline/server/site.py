@@ -1,5 +1,6 @@
 """All that is not a service: the page and its data, the API's description, and the health check."""
 
+import math
 from datetime import datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -25,7 +26,7 @@ from .served import Served
 _STATIC = Path(__file__).parent / "static"
 _DESCRIPTION = (
     "Routes and travel times for a time of the week, learned from trips. "
-    "The route, table, nearest, match and trip services speak OSRM's protocol. Coordinates are longitude first."
+    "Route, table, nearest, match and trip speak OSRM's protocol. Coordinates are longitude first."
 )
 
 
@@ -43,17 +44,24 @@ def build_site(live: LiveModel, monitor: Monitor) -> FastAPI:
     @site.head("/health", include_in_schema=False)
     @site.get("/health", summary="Whether the server is up, and which model it holds.")
     async def health() -> Response:
-        """`model` changes at each reload. `outdated` is true while the model file is one that was refused."""
+        """`model` changes at each reload. `outdated` is true while the model file is one that was refused.
+        `live` tells how fresh today's traffic is."""
         served = live.served
-        return _of_model(
-            served, {"code": "Ok", "status": "ok", "model": served.version, "outdated": live.is_outdated}
-        )
+        state = {"code": "Ok", "status": "ok", "model": served.model_version, "outdated": live.is_outdated}
+        return _of_model(served, state | ({"live": traffic} if (traffic := live.traffic(served)) else {}))
 
     @site.get("/metrics", summary="Requests and their durations, in Prometheus's text format.")
     async def metrics() -> Response:
         gauges = {
             "model_outdated": ("1 while the model file is one that was refused.", float(live.is_outdated))
         }
+        if traffic := live.traffic(live.served):
+            age_s = math.inf if traffic["age_s"] is None else traffic["age_s"]
+            gauges["live_age_seconds"] = "Since the latest trip or speeds that are in service.", age_s
+            gauges["live_refused_files"] = (
+                "Files of the live folder that are unsound.",
+                len(traffic["refused"]),
+            )
         return Response(monitor.exposition(gauges), media_type="text/plain; version=0.0.4")
 
     @hidden.api_route("/", methods=["GET", "HEAD"])
@@ -80,9 +88,9 @@ def build_site(live: LiveModel, monitor: Monitor) -> FastAPI:
         return _of_model(served, drawing.roads(served.model))
 
     @hidden.get("/page/speeds/{time}")
-    def speeds(time: datetime) -> Response:
+    def speeds(time: datetime, usual: bool = False) -> Response:
         served = live.served
-        return _of_model(served, drawing.speeds(served.model, time))
+        return _of_model(served, drawing.speeds(served.usual if usual else served.model, time))
 
     @hidden.get("/page/week/{monday}")
     def week(monday: datetime) -> Response:

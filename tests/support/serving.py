@@ -20,11 +20,11 @@ from roadclock.pipeline.server.reloading import LiveModel, Publisher
 class Local:
     """The application around a model, called without a socket."""
 
-    def __init__(self, model, folder, access=None):
+    def __init__(self, model, folder, access=None, live=None):
         self.model, self.path, self.private = model, folder / "served.roadclock", folder / "private"
         model.save(self.path)
         self.private.mkdir()
-        self.publisher, self.live = Publisher(self.path, self.private), LiveModel(self.private)
+        self.publisher, self.live = Publisher(self.path, self.private, live), LiveModel(self.private)
         self.app = App(self.live, access or AccessPolicy(), Monitor(shared_counts(1)))
 
     def client(self):

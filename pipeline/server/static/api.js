@@ -33,7 +33,7 @@ export async function connect(signal) {
     facts: () => get("page/map"),
     roads: () => get("page/roads", readRoads),
     /** Each edge's speed in tenths of km/h; 0 where no route can go. */
-    speeds: (time) => get(`page/speeds/${isoOf(time)}`, async (reply) => new Uint16Array(await reply.arrayBuffer())),
+    speeds: (time, usual = false) => get(`page/speeds/${isoOf(time)}?usual=${usual}`, readSpeeds),
     week: (monday) => get(`page/week/${isoOf(monday)}`),
     /** A service's reply. A refusal is a reply too, with its `code` and `message`. */
     ask: (service, time, points, options = "") =>
@@ -46,6 +46,8 @@ async function request(url, signal) {
   if (!response.headers.has("x-model") || response.status >= 500) throw new Error(`HTTP ${response.status}`);
   return response;
 }
+
+const readSpeeds = async (response) => new Uint16Array(await response.arrayBuffer());
 
 /** Edge `e` runs through points `first[e]` to `first[e + 1] - 1`. */
 async function readRoads(response) {

@@ -3,6 +3,7 @@
 import { showClock } from "./clock.js";
 import { showColours } from "./colours.js";
 import { write } from "./dom.js";
+import { showFreshness } from "./freshness.js";
 import { showNames } from "./names.js";
 import { showPanel } from "./panel.js";
 import { showPins } from "./pins.js";
@@ -14,7 +15,7 @@ import { showTrip } from "./trip.js";
 import { showView } from "./view.js";
 
 const CONTROLS = [showView, showClock, showPanel, showPins]; // these follow the state at once
-const ANSWERS = [showColours, showNames, showTrip, showReach, showStreet];
+const ANSWERS = [showFreshness, showColours, showNames, showTrip, showReach, showStreet];
 const [SLOW_MS, GIVE_UP_MS, CHECK_EVERY_MS] = [500, 30_000, 2000];
 const WAITING = "Waiting for the server…";
 const FAILED = "The server does not answer. Trying again…";

@@ -20,18 +20,20 @@ export async function loadScene(state, signal) {
 export const emptyScene = () => ({ city });
 
 async function load(server, state) {
-  const { model } = server.health;
+  const { model, live } = server.health;
   if (city?.model !== model) {
     const [facts, roads] = await Promise.all([server.facts(), server.roads()]);
     city = { model, ...facts, roads, shapes: project(roads) };
   }
   const time = state.time ?? now(city.zone);
-  const [speeds, weekKph, answers] = await Promise.all([
+  const colour = state.colour === "today" && !live ? "speed" : state.colour;
+  const [speeds, usualSpeeds, weekKph, answers] = await Promise.all([
     server.speeds(time),
+    colour === "today" && server.speeds(time, true),
     server.week(mondayOf(time)),
     QUESTIONS[state.mode](server, state, time),
   ]);
-  return { city, time, colour: state.colour, speeds, weekKph, ...answers };
+  return { city, live, time, colour, speeds, usualSpeeds, weekKph, ...answers };
 }
 
 /** For each pin, its `point`, and its place on the `road` if one is near. */

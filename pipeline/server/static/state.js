@@ -4,7 +4,7 @@
 import { isoOf, timeOf } from "./time.js";
 
 const SAVE_EVERY_MS = 350; // browsers limit how often the URL may change
-const CHOICES = { mode: ["trip", "reach", "street"], colour: ["speed", "delay"] }; // the first is the default
+const CHOICES = { mode: ["trip", "reach", "street"], colour: ["speed", "delay", "today"] }; // defaults first
 const listeners = [];
 let saving;
 

@@ -41,10 +41,15 @@ def jammed_at_eight(edges, hour):
 
 
 @pytest.fixture(scope="module")
-def url(tmp_path_factory):
+def live(tmp_path_factory):
+    return tmp_path_factory.mktemp("live")
+
+
+@pytest.fixture(scope="module")
+def url(tmp_path_factory, live):
     path = tmp_path_factory.mktemp("page") / "model.roadclock"
     model_of(ROADS, jammed_at_eight).save(path)
-    with running(path) as server:
+    with running(path, "--live", live, "--feed-minutes", "5") as server:
         yield server.url
 
 
@@ -193,6 +198,24 @@ def test_the_isochrone_of_a_pin_and_a_link_of_an_earlier_release(page, url):
     page.click("text=Reach")
     expect(page.locator("path.reach")).to_have_count(3)
     expect(page.locator("#time")).to_have_text(re.compile(r"Tue \d+ \w+ \d+, 08:30"))
+
+
+def test_todays_traffic_shows_its_age_and_its_difference_from_the_usual(page, url, live):
+    page.goto(f"{url}/#{view()}")
+    expect(page.locator("#live")).to_have_text("Live: nothing recent")
+    page.select_option("#colour", "today")
+    expect(page.locator("#fast")).to_have_text("140%")
+    usual = page.evaluate(ROAD_PIXELS)
+    (live / "cut.csv").write_text("66,67,1")
+    (live / "feed.csv").write_text("66,67,2\n67,66,2\n")
+    expect(page.locator("#live")).to_have_text(
+        "Live: 2 speeds, the latest under a minute ago. 1 file refused"
+    )
+    page.mouse.move(*middle(page))
+    expect(page.locator(".leaflet-tooltip")).to_contain_text(re.compile(r"\D2 km/h, usually \d"))
+    assert page.evaluate(ROAD_PIXELS) != usual
+    for file in live.iterdir():
+        file.unlink()
 
 
 def test_a_hung_or_failed_request_shows(page, url):
