@@ -8,9 +8,10 @@ import numpy as np
 
 from ...data.clock import Instant, instant_of
 from ...data.errors import NoRoute
+from ...data.network import NO_EDGE
 from ...data.snap import POSITION, Position
 from ...models.eta.predict import Adjustment
-from ...routing.paths import Paths
+from ...routing.costs.travel import later
 from ..engine.batches import FIGURES, Planned, time_planned
 from ..engine.engine import Engine
 from ..engine.leg import RouteLeg
@@ -31,7 +32,7 @@ def route_through(
 ) -> Route:
     """If `straight`, a via point is left as it was reached, in whichever direction is best on the whole."""
     engine, cost = model.engine, partial(_cost, model.engine, prefer=prefer)
-    whole = _request(ends[0], ends[-1], depart, adjustment)
+    whole = Request(*ends[0].point, *ends[-1].point, depart, _heading(ends[0]), adjustment)
     drives: dict[Position, list[RouteLeg]] = {ends[0].position: []}  # the best to each way of being at a stop
     for number, (here, there) in enumerate(pairwise(ends), 2):
         stop_if_abandoned()
@@ -39,8 +40,9 @@ def route_through(
         onward: dict[Position, list[RouteLeg]] = {}
         for origin, legs in drives.items():
             leave = instant_of(engine.clock.at(depart.utc_s + sum(leg.eta_s for leg in legs)))
-            request = _request(here._replace(heading=None) if legs else here, there, leave, adjustment)
-            found = [leg for target in targets if (leg := _leg(engine, request, origin, target, prefer))]
+            heading = np.nan if legs else whole.heading
+            request = Request(*here.point, *there.point, leave, heading, adjustment)
+            found = [leg for target in targets if (leg := _leg(engine, prefer, request, origin, target))]
             for leg in [leg for leg in found if not _turns_round(engine, leg, there.position)] or found:
                 rivals = filter(None, (onward.get(leg.target), [*legs, leg]))
                 onward[leg.target] = min(rivals, key=cost)
@@ -53,54 +55,67 @@ def row_of_table(
     engine: Engine, origin: End, targets: Sequence[End], depart: Instant, adjustment: Adjustment
 ) -> np.ndarray:
     """A TIMED for each target."""
+    stop_if_abandoned()
     positions = np.array([end.position for end in (origin, *targets)], POSITION)
     lat, lon = np.array([end.point for end in targets]).T
-    request = _request(origin, origin, depart, adjustment)._replace(dest_lat=lat, dest_lon=lon)
-    return _time(engine, request, engine.router.plan_from(positions[0], positions[1:], depart))
-
-
-def leg_along(engine: Engine, path: Paths, depart: Instant, timed: np.void, *ends: Position) -> RouteLeg:
-    """A single path as a leg. `timed` is its TIMED."""
-    (summary,), exit_s = engine.router.drive(path, Instant(*map(np.atleast_1d, depart)))
-    figures = {name: float(timed[name]) for name in (*FIGURES, "spread")}
-    others = {"start_s": 0.0, "end_s": float(timed["ends_s"]), "closed_s": float(summary["closed_s"])}
-    origin, target = ends
-    start, end = path.start.item(), path.end.item()
-    return RouteLeg(
-        origin, target, path.edges, exit_s, start, end, **figures, **others, settled=0, wait_s=0.0
+    paths = engine.router.plan_from(positions[0], positions[1:], depart)
+    lat1, lon1, heading, *moment = (
+        np.full(len(lat), each) for each in (*origin.point, _heading(origin), *depart)
     )
+    request = Request(lat1, lon1, lat, lon, Instant(*moment), heading, adjustment)
+    # The calibration sees the ends as it always does, so that one path has one ETA.
+    seen = engine.snap(lat1, lon1, heading=heading), engine.snap(lat, lon)
+    timed = time_planned(engine, Planned(request, *seen, paths))
+    for i in np.flatnonzero(~paths.found & positions["moving"][1:]):
+        if leg := _leg(engine, "fastest", request.take(i), origin.position, targets[i].position):
+            for name in FIGURES:
+                timed[name][i] = getattr(leg, name)
+    return timed
 
 
-def _request(origin: End, target: End, depart: Instant, adjustment: Adjustment) -> Request:
-    heading = np.nan if origin.heading is None else origin.heading
-    return Request(*origin.point, *target.point, depart, heading, adjustment)
+def _heading(end: End) -> float:
+    return np.nan if end.heading is None else end.heading
 
 
 def _leg(
-    engine: Engine, request: Request, origin: Position, target: Position, prefer: str
+    engine: Engine, prefer: str, request: Request, origin: Position, target: Position
 ) -> RouteLeg | None:
-    positions, depart = np.array([origin, target], POSITION), Instant(*map(np.atleast_1d, request.depart))
-    path = engine.chooser(prefer).plan(positions[:1], positions[1:], depart)
-    if not path.found[0]:
-        return None
-    origin = origin._replace(moving=not np.isnan(request.heading))  # as the calibration sees it
-    return leg_along(engine, path, request.depart, _time(engine, request, path)[0], origin, target)
+    """Its origin is `moving` only if the vehicle was under way."""
+    is_under_way = not np.isnan(request.heading)
+    planner = engine.leg_planner(engine.chooser(prefer), "auto", moving=is_under_way)
+
+    def plan(request: Request, *ends: Position) -> RouteLeg | None:
+        leg = planner.plan(request, np.array(list(ends), POSITION))
+        return leg._replace(origin=leg.origin._replace(moving=is_under_way)) if len(leg.edges) else None
+
+    leg, twin = plan(request, origin, target), engine.network.edges.twin.item(target.edge)
+    if leg or not target.moving or twin == NO_EDGE:
+        return leg
+    # No single route turns in a dead end just to face the other way. So drive past the target, and then back.
+    opposite = target._replace(edge=twin, fraction=1 - target.fraction)
+    past = plan(request, origin, opposite)
+    back = past and plan(request._replace(depart=later(request.depart, past.drive_s)), opposite, target)
+    return _joined(past, back) if past and back and past.edges[-1] == back.edges[0] else None
+
+
+def _joined(past: RouteLeg, back: RouteLeg) -> RouteLeg:
+    """The second begins on the edge where the first ends, and adds its bare cost to the ETA."""
+    return past._replace(
+        target=back.target,
+        edges=np.r_[past.edges[:-1], back.edges],
+        exit_s=np.r_[past.exit_s[:-1], past.drive_s + back.exit_s],
+        end=back.end,
+        distance_m=past.distance_m + back.distance_m,
+        **{
+            name: getattr(past, name) + back.drive_s
+            for name in ("drive_s", "eta_s", "eta_low_s", "eta_high_s")
+        },
+    )
 
 
 def _turns_round(engine: Engine, leg: RouteLeg, stop: Position) -> bool:
     """At a stop that is a junction."""
     return stop.fraction % 1 == 0 and engine.network.edges.twin[leg.edges[-1]] in leg.edges[-2:-1]
-
-
-def _time(engine: Engine, request: Request, paths: Paths) -> np.ndarray:
-    """The calibration sees the ends as it always does, so one path has one ETA."""
-    count = len(paths.start)
-    lat1, lon1, lat2, lon2, heading, *depart = (
-        np.full(count, each, float) for each in (*request[:4], request.heading, *request.depart)
-    )
-    request = Request(lat1, lon1, lat2, lon2, Instant(*depart), heading, request.adjustment)
-    seen = engine.snap(lat1, lon1, heading=heading), engine.snap(lat2, lon2)
-    return time_planned(engine, Planned(request, *seen, paths))
 
 
 def _cost(engine: Engine, legs: list[RouteLeg], prefer: str) -> float:

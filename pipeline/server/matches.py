@@ -21,7 +21,6 @@ from ..engine.engine import Engine
 from ..engine.leg import RouteLeg
 from ..engine.request import Request
 from ..model import Model
-from .directed import leg_along
 from .ends import no_segment
 from .queries import Query
 from .refusals import Refusal
@@ -110,14 +109,18 @@ def _positions(model: Model, matches: Matches, lat: np.ndarray, lon: np.ndarray)
     return [Position(*row) for row in zip(*(column.tolist() for column in columns), strict=True)]
 
 
-def _whole(engine: Engine, path: Paths, request: Request, *ends: Position) -> RouteLeg:
+def _whole(engine: Engine, path: Paths, request: Request, origin: Position, target: Position) -> RouteLeg:
     """A path that was driven was open. If the model has it closed, it is timed on the usual week."""
     router, depart = engine.router, Instant(*map(np.atleast_1d, request.depart))
-    (summary,), _ = router.drive(path, depart)
+    (summary,), exit_s = router.drive(path, depart, given=True)
     if summary["closed_s"] or np.isinf(summary["drive_s"]):
         engine = engine.on(Router(engine.graph, router.costs.usual, router.bounds))
-    return leg_along(
-        engine, path, request.depart, time_given(engine, path, depart, request.adjustment)[0], *ends
+        _, exit_s = engine.router.drive(path, depart, given=True)
+    (timed,) = time_given(engine, path, depart, request.adjustment)
+    figures = {name: float(timed[name]) for name in (*FIGURES, "spread")}
+    figures |= dict.fromkeys(("closed_s", "start_s", "end_s", "wait_s"), 0.0)
+    return RouteLeg(
+        origin, target, path.edges, exit_s, origin.fraction, target.fraction, **figures, settled=0
     )
 
 

@@ -51,6 +51,13 @@ def test_routes_and_tables_pass_their_ends_as_asked(block, options, nodes, metre
     assert table["durations"][0][1] == block.ask("route", ends, options)["routes"][0]["duration"]
 
 
+def test_a_vehicle_turns_in_a_dead_end_to_face_the_right_way(block):
+    ends, options = [WEST, part_way(ROADS, "C", "D", 0.25)], "bearings=;270,10"
+    assert driven(block, ends, options) == ["ABCDC"]
+    (route,), table = block.ask("route", ends, options)["routes"], block.ask("table", ends, options)
+    assert route["duration"] == table["durations"][0][1] == pytest.approx(650 * 3.6 / 30)
+
+
 def test_a_trip_leaves_from_the_curb_of_its_country(block, tmp_path):
     assert driven(block, [NORTH_OF_MIDDLE, point(ROADS, "D")], "approaches=curb;") == ["CBCD"]
     roads = ascii_map(BLOCK, WAYS, origin=(51.5, -0.1))

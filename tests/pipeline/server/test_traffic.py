@@ -38,7 +38,7 @@ class Watching(Local):
     def trips(self, count=30):
         """Between the ends in the last minutes, in 200 s each."""
         rows = (
-            f"{self.now_s - 100 - 20 * i:.0f},200,{','.join(map(str, (*self.ends[0], *self.ends[1])))}\n"
+            f"{self.now_s - 210 - 20 * i:.0f},200,{','.join(map(str, (*self.ends[0], *self.ends[1])))}\n"
             for i in range(count)
         )
         return "depart,duration_s,origin_lat,origin_lon,dest_lat,dest_lon\n" + "".join(rows)
