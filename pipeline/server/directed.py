@@ -66,7 +66,7 @@ def row_of_table(
     # The calibration sees the ends as it always does, so that one path has one ETA.
     seen = engine.snap(lat1, lon1, heading=heading), engine.snap(lat, lon)
     timed = time_planned(engine, Planned(request, *seen, paths))
-    for i in np.flatnonzero(~paths.found & positions["moving"][1:]):
+    for i in np.flatnonzero(~paths.found & positions["moving"][1:]).tolist():
         if leg := _leg(engine, "fastest", request.take(i), origin.position, targets[i].position):
             for name in FIGURES:
                 timed[name][i] = getattr(leg, name)

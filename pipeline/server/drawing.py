@@ -1,16 +1,18 @@
 """What the page needs to draw the roads. Arrays are little-endian, in the order of the edges."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 import numpy as np
 
+from ...data.arrays import gather_runs
+from ...data.clock import instant_of
 from ...data.network import NO_EDGE, speed_kph
 from ...routing.costs.profiles import KNOTS
+from ...routing.costs.travel import Costs, costs_at
 from ..model import Model
 from ..queries.inferred import share_inferred
 from .served import Served
-from .street import hourly_seconds
 
 _SAMPLE_EDGES = 5000
 
@@ -34,7 +36,7 @@ def facts(served: Served) -> dict[str, Any]:
 def week_kph(model: Model, monday: datetime) -> list[float]:
     """The whole map's speed at each hour, on its open roads, each weighing as much as it was driven."""
     edges = _sample(model)
-    _, seconds = hourly_seconds(model, edges, monday, KNOTS)
+    seconds = _hourly_seconds(model, edges, monday)
     is_open, weights = np.isfinite(seconds), 1.0 + model.trips_by_edge[edges]
     metres = is_open * model.network.edges.length_m[edges]
     return speed_kph(metres @ weights, np.where(is_open, seconds, 0) @ weights).tolist()
@@ -61,6 +63,18 @@ def speeds(model: Model, time: datetime) -> bytes:
     seconds = model.edge_seconds(time)
     tenths = _tenths(speed_kph(model.network.edges.length_m, seconds))
     return (tenths * (model.engine.usable & np.isfinite(seconds))).tobytes()
+
+
+def _hourly_seconds(model: Model, edges: np.ndarray, start: datetime) -> np.ndarray:
+    """`model.edge_seconds` at each hour of a week, worked out for these edges alone."""
+    usual, overlay = model.router.costs
+    first, rules = gather_runs(overlay.first[edges], overlay.first[edges + 1] - overlay.first[edges])
+    costs = Costs(
+        usual._replace(low_s=usual.low_s[edges], step_s=usual.step_s[edges], levels=usual.levels[:, edges]),
+        overlay._replace(first=first.astype(np.int32), rules=overlay.rules[rules]),
+    )
+    times = [model.clock.resolve(start + timedelta(hours=hour)) for hour in range(KNOTS)]
+    return np.array([costs_at(costs, instant_of(time)) for time in times])
 
 
 def _sample(model: Model) -> np.ndarray:

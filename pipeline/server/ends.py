@@ -136,7 +136,7 @@ def on_bearing(
         fits = np.flatnonzero((forward | backward) & (passed_m < offset_m) & (offset_m <= reach_m))
         for i in fits[np.argsort(offset_m[fits], kind="stable")]:
             fraction, lat, lon = (
-                float(between(each, first.item(i), along[i]))
+                float(between(each, first.item(i), along.item(i)))
                 for each in (shapes.fraction, shapes.lat, shapes.lon)
             )
             on, fraction = (edge[i], fraction) if forward[i] else (twin[i], 1 - fraction)

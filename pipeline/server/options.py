@@ -132,6 +132,7 @@ _DIRECTIONS = {
     "overview": Option(_choice("simplified", "full", "false", "by_legs"), "simplified", "The route's line."),
 }
 _WAYPOINTS = Option(_INDICES, None, "The coordinates at which legs end. The others are passed through.")
+_STRAIGHT = Option(_choice(default=False, false=False, true=True), False, "Never turn round at a via point.")
 ROUTE = {
     "arrive": Option(_TIME, None, "When to be there, in place of a departure time."),
     "confidence": Option(_POSITIVE, None, "The probability of being in time for `arrive`, such as 0.9."),
@@ -139,9 +140,15 @@ ROUTE = {
     "alternatives": Option(_ALTERNATIVES, 0, "Look for other routes between two coordinates."),
     **_DIRECTIONS,
     "waypoints": _WAYPOINTS,
-    "continue_straight": Option(
-        _choice(default=False, false=False, true=True), False, "Never turn round at a via point."
-    ),
+    "continue_straight": _STRAIGHT,
+    **OSRM,
+}
+TRIP = {
+    "roundtrip": Option(_FLAG, True, "Return to the start."),
+    "source": Option(_choice("any", "first"), "any", "Where the trip starts."),
+    "destination": Option(_choice("any", "last"), "any", "Its last stop."),
+    **_DIRECTIONS,
+    "continue_straight": _STRAIGHT,
     **OSRM,
 }
 MATCH = {

@@ -23,7 +23,7 @@ class Served:
         """With today's traffic."""
         model = self.model
         if len(overlay.rules):
-            model = Model(model.engine.on(model.router.overlaid(overlay)), model.trips_by_edge, model.facts)
+            model = Model(model.engine.on(model.router.overlaid(overlay)), model.sightings, model.facts)
         served = Served(model, f"{self.version}-{version}")
         served.usual, served.model_version, served.traffic = self.model, self.version, traffic
         served.examples = self.examples

@@ -26,6 +26,7 @@ from .routes import route
 from .served import Served
 from .street import street
 from .tables import rows_and_columns, table
+from .trips import trip
 from .waypoints import nearest
 
 _QUICK_SEARCHES = 9
@@ -60,9 +61,10 @@ def departures(model: Model, query: Query) -> dict[str, Any]:
 
 SERVICES = {
     "route": Service(route, options.ROUTE, 2, 500, "The best route through the coordinates, with its ETA."),
-    "table": Service(table, options.TABLE, 2, 2500, "ETAs and distances between many coordinates."),
+    "table": Service(table, options.TABLE, 2, 10_000, "ETAs and distances between many coordinates."),
     "nearest": Service(nearest, options.NEAREST, 1, 1, "The nearest places on the roads."),
     "match": Service(match, options.MATCH, 2, 5000, "The roads that a GPS trace drove, with their ETA."),
+    "trip": Service(trip, options.TRIP, 2, 250, "The best order in which to visit the coordinates."),
     "isochrone": Service(isochrone, options.ISOCHRONE, 1, 1, "Where one gets in some minutes, as GeoJSON."),
     "departures": Service(departures, options.DEPARTURES, 2, 2, "One trip for each departure in a window."),
     "street": Service(street, options.STREET, 1, 1, "The speed of the nearest street, hour by hour."),
@@ -141,7 +143,7 @@ def warm_up(served: Served) -> None:
     served.model.warm_up()
     served.model.engine.chooser("speed-limits").heuristics.prepare_all()
     for name, service in SERVICES.items():
-        many = 20 if name == "table" else service.fewest  # enough for the one-to-many search
+        many = 20 if name == "table" else service.fewest  # enough for the search from many origins
         for count in {service.fewest, many}:
             respond(served, name, Query("driving", (served.examples * many)[:count], _options(name, "")))
 

@@ -10,8 +10,9 @@ import orjson
 
 from ...data.clock import instant_of
 from ...data.geometry import haversine_m
-from ...data.snap import MAX_OFFSET_M
+from ...data.snap import MAX_OFFSET_M, POSITION
 from ...models.eta.covariates import adjust_one
+from ...routing.matrix import neighbours
 from ..model import Model
 from .directed import binds, row_of_table
 from .ends import End, no_segment, place
@@ -20,8 +21,8 @@ from .queries import Query
 from .refusals import Refusal
 from .waypoints import waypoint
 
-MAX_CELLS = 1_000_000
-_FIRST_ROWS, _BLOCK_S = 16, 0.2
+MAX_CELLS = 6_250_000
+_FIRST_ROWS, _BLOCK_S = 64, 0.2
 
 
 def rows_and_columns(query: Query) -> tuple[Sequence[int], Sequence[int]]:
@@ -66,18 +67,22 @@ def _cells(model: Model, query: Query, depart: datetime, ends: list[End]) -> np.
     rows, columns = map(np.array, rows_and_columns(query))
     cells = np.full((2, len(rows), len(columns)), np.nan)
     near_rows, near_columns = np.flatnonzero(is_near[rows]), np.flatnonzero(is_near[columns])
+    if len(near_rows) > _FIRST_ROWS:  # neighbours are searched together
+        origins = np.array([ends[i].position for i in rows[near_rows]], POSITION)
+        near_rows = near_rows[np.concatenate([group for group, _ in neighbours(model.network, origins)])]
     targets, done, size = [ends[i] for i in columns[near_columns]], 0, _FIRST_ROWS
     while targets and len(block := near_rows[done : done + size]):  # blocks grow until each takes a moment
         stop_if_abandoned()
         start_s, sources = thread_time(), [ends[i] for i in rows[block]]
-        cells[:, block[:, None], near_columns] = _block(
-            model, sources, targets, depart, query.options["features"]
-        )
+        cells[:, block[:, None], near_columns] = _block(model, sources, targets, depart, query.options)
         done, size = done + size, size * (2 if thread_time() - start_s < _BLOCK_S else 1)
     return cells
 
 
-def _block(model: Model, sources: list[End], targets: list[End], depart: datetime, features: Any) -> Any:
+def _block(
+    model: Model, sources: list[End], targets: list[End], depart: datetime, options: dict[str, Any]
+) -> Any:
+    features = options["features"]
     if any(binds(end, as_origin=True) for end in sources) or any(
         binds(end, as_origin=False) for end in targets
     ):
@@ -87,7 +92,10 @@ def _block(model: Model, sources: list[End], targets: list[End], depart: datetim
     points = [[end.point for end in ends] for ends in (sources, targets)]
     headings = [end.heading for end in sources]
     matrix = model.matrix(*points, depart=depart, headings=headings, features=features, jobs=1)
-    return matrix.eta_s, matrix.distance_m
+    # Distances take a second search.
+    return matrix.eta_s, matrix.distance_m if "distance" in options["annotations"] else np.zeros_like(
+        matrix.eta_s
+    )
 
 
 def _printed(cells: np.ndarray) -> list[orjson.Fragment]:

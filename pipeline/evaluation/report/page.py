@@ -14,7 +14,15 @@ from ....data.progress import track
 from ....data.trips.parse.layout import FIXES
 from ...model import Model
 from ...queries.inferred import share_inferred
-from ..formatting import HEADINGS, best_baseline, finding, period_text, score_rows
+from ..formatting import (
+    HEADINGS,
+    best_baseline,
+    finding,
+    period_text,
+    replay_finding,
+    replay_rows,
+    score_rows,
+)
 from ..result import LABELS, Evaluation
 from ..sample import Sample
 from ..table import DRIVEN
@@ -64,6 +72,8 @@ class Report:
             images=_charts(evaluation, rows) | _maps(report_maps),
             headings=HEADINGS,
             score_rows=score_rows,
+            replay_rows=replay_rows,
+            replay_finding=replay_finding,
             period_text=period_text,
         )
         write_text(self._path, page.encode(errors="replace").decode())  # a file's name need not be UTF-8

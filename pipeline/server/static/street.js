@@ -21,6 +21,7 @@ const showProfile = whenChanged((week, moment, time) => {
   const rows = moment.directions.flatMap(({ towards, length_m, speed_kph: [kph] }, i) =>
     keyed(i, `Going ${towards}`, `${kph ? `${kph.toFixed(0)} km/h` : "closed"} · ${(length_m / 1000).toFixed(1)} km`),
   );
+  write("week-title", `Speed through the week, km/h${week.directions[0].speed_low_kph ? ", with its 80% interval" : ""}`);
   element("directions").replaceChildren(...rows);
   const start = mondayOf(time);
   drawChart(element("week-chart"), {

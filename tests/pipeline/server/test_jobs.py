@@ -17,7 +17,7 @@ def server(village_roads, tmp_path, monkeypatch):
     """Each block of a table counts itself in `blocks`, and then waits for `release`."""
     server, matrix = Local(model_of(village_roads), tmp_path), Model.matrix
     server.blocks, server.release = [], threading.Event()
-    server.table = f"/table/v1/car/{lon_first([point(village_roads, 'A')] * 40)}"
+    server.table = f"/table/v1/car/{lon_first([point(village_roads, 'A')] * 100)}"
 
     def held_matrix(model, sources, *arguments, **options):
         server.blocks.append(len(sources))
@@ -59,7 +59,7 @@ def test_tables_that_nobody_waits_for_are_dropped(server):
         assert (await server.client().get(server.table)).is_success
 
     asyncio.run(ask())
-    assert sum(server.blocks) == THREADS * server.blocks[0] + 40
+    assert sum(server.blocks) == THREADS * server.blocks[0] + 100
     metrics = server.get("/metrics").text
     assert 'requests_total{service="table",status="499"} 12\n' in metrics
     assert 'duration_seconds_bucket{service="table",le="+Inf"} 13\n' in metrics

@@ -209,6 +209,7 @@ def test_options_that_change_nothing_are_accepted(town, places):
         ("/table/v1/driving/{two}?sources=2", "InvalidOptions"),
         ("/table/v1/driving/{two}?arrive=09:00", "InvalidQuery"),
         ("/table/v1/driving/{two}?scale_factor=0", "InvalidQuery"),
+        ("/trip/v1/driving/{two}?roundtrip=false", "NotImplemented"),
         ("/nearest/v1/driving/{one}?number=0", "InvalidOptions"),
         ("/nearest/v1/driving/{one}?number=101", "TooBig"),
         ("/isochrone/v1/driving/{one}?minutes=9999", "TooBig"),
@@ -216,7 +217,7 @@ def test_options_that_change_nothing_are_accepted(town, places):
     ],
 )
 def test_refusals(town, places, url, code):
-    points = {"one": places[:1], "two": places[:2], "many": places[:1] * 1001}
+    points = {"one": places[:1], "two": places[:2], "many": places[:1] * 2501}
     response = town.get(url.format(**{name: lon_first(each) for name, each in points.items()}))
     assert (response.status_code, response.json()["code"]) == (400, code)
     assert response.json()["message"]

@@ -21,6 +21,39 @@ def test_a_table_holds_the_models_etas(town, places):
     assert reply["sources"] == reply["destinations"] and len(reply["sources"]) == len(places)
 
 
+def test_the_rows_of_a_large_table_keep_their_order(town, places):
+    reply = town.ask("table", places * 5, "destinations=0;1")
+    assert np.allclose(
+        reply["durations"], town.model.matrix(places * 5, places[:2], depart=WHEN).eta_s, atol=0.051
+    )
+
+
+def test_a_trip_is_the_models_tour(town, places):
+    tour, reply = (
+        town.model.tour(places[:5], depart=WHEN, back=True),
+        town.ask("trip", places[:5], "steps=true"),
+    )
+    (trip,) = reply["trips"]
+    assert np.argsort([each["waypoint_index"] for each in reply["waypoints"]]).tolist() == tour.order
+    assert trip["duration"] == pytest.approx(tour.eta_s, abs=0.051) and len(trip["legs"]) == 5
+    assert sum(leg["duration"] for leg in trip["legs"]) == pytest.approx(trip["duration"])
+
+
+@pytest.mark.parametrize(
+    ("options", "order"),
+    [
+        ("roundtrip=false&source=first", "BACD"),
+        ("roundtrip=false&source=first&destination=last", "BADC"),
+        ("roundtrip=false&destination=last", "ABDC"),
+        ("roundtrip=false&source=first&bearings=90,10;;;", "BACD"),
+    ],
+)
+def test_a_trip_with_fixed_ends(village, options, order):
+    reply = village.ask("trip", [point(village.model.network, stop) for stop in "BDAC"], options)
+    assert [each["waypoint_index"] for each in reply["waypoints"]] == [order.index(stop) for stop in "BDAC"]
+    assert len(reply["trips"][0]["legs"]) == 3
+
+
 def test_sources_destinations_and_scale(town, places):
     expected = town.model.matrix([places[2], places[0]], [places[1]], depart=WHEN).eta_s
     reply = town.ask("table", places[:3], "sources=2;0&destinations=1&scale_factor=2")

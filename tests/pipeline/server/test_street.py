@@ -34,6 +34,15 @@ def test_a_streets_week_has_both_directions_and_the_jam(server):
         assert each["speed_kph"][:3] == [30, 10, 30]
 
 
+def test_a_street_has_the_intervals_of_its_profile(town, places):
+    reply = town.ask("street", places[:1], profile="2027-03-01T00:00")
+    parts = [part for _, part in town.model.profile(reply["name"], WHEN).groupby("street")]
+    assert [each["towards"] for each in reply["directions"]] == [part.towards.iloc[0] for part in parts]
+    for direction, part in zip(reply["directions"], parts, strict=True):
+        for name in ("speed_kph", "speed_low_kph", "speed_high_kph"):
+            assert direction[name] == pytest.approx(part[name].tolist(), abs=0.051)
+
+
 def test_a_closed_street_has_no_speed(server):
     reply = server.ask("street", [part_way(server.model.network, "B", "F", 0.5)], "hours=1")
     assert [each["speed_kph"] for each in reply["directions"]] == [[0], [0]]

@@ -51,9 +51,10 @@ def test_the_page_holds_every_picture_itself(tmp_path):
 
 def test_one_trip_makes_a_page_and_its_id_stays_text(tmp_path):
     name = '"><script>{{ 7 * 7 }}</script>'
-    evaluate(slowed(1), records([500]).assign(trip_id=name), report=tmp_path / "report.html")
+    evaluate(slowed(1), records([500]).assign(trip_id=name), report=tmp_path / "report.html", live=True)
     page = Page(tmp_path / "report.html")
     assert name in page.text and "script" not in page.tags and len(page.images) == 10
+    assert "Nowcasts cut the MAE by 0.0%" in page.text
 
 
 def test_the_worst_trips_are_the_worst_of_all_and_not_of_the_sample(tmp_path, monkeypatch):
