@@ -20,18 +20,18 @@ from roadclock.pipeline.server.reloading import LiveModel, Publisher
 class Local:
     """The application around a model, called without a socket."""
 
-    def __init__(self, model, folder, access=None):
+    def __init__(self, model, folder, access=None, live=None):
         self.model, self.path, self.private = model, folder / "served.roadclock", folder / "private"
         model.save(self.path)
         self.private.mkdir()
-        self.publisher, self.live = Publisher(self.path, self.private), LiveModel(self.private)
+        self.publisher, self.live = Publisher(self.path, self.private, live), LiveModel(self.private)
         self.app = App(self.live, access or AccessPolicy(), Monitor(shared_counts(1)))
 
     def client(self):
         return httpx.AsyncClient(transport=httpx.ASGITransport(self.app), base_url="http://localhost:5000")
 
-    def get(self, url, *, method="GET", headers=None):
-        return asyncio.run(self.client().request(method, url, headers=headers))
+    def get(self, url, *, method="GET", **sent):
+        return asyncio.run(self.client().request(method, url, **sent))
 
     def ask(self, service, points, options="", *, profile="2027-03-02T08:30"):
         """The JSON reply, whose code must agree with the HTTP status."""

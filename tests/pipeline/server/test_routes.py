@@ -177,7 +177,7 @@ def test_options_that_change_nothing_are_accepted(town, places):
     ("url", "code"),
     [
         ("/route/v1/driving", "InvalidUrl"),
-        ("/match/v1/driving/{two}", "InvalidService"),
+        ("/tile/v1/driving/{two}", "InvalidService"),
         ("/route/v2/driving/{two}", "InvalidVersion"),
         ("/route/v1/foot/{two}", "InvalidValue"),
         ("/nearest/v1/bike/{one}", "InvalidValue"),
@@ -197,10 +197,10 @@ def test_options_that_change_nothing_are_accepted(town, places):
         ("/route/v1/tue-0830/{two}?depart=09:00", "InvalidOptions"),
         ("/route/v1/tue-0830/{two}?arrive=09:00", "InvalidOptions"),
         ("/route/v1/driving/{two}?radiuses=5", "InvalidOptions"),
-        ("/route/v1/driving/{two}?bearings=;90,20", "InvalidOptions"),
-        ("/route/v1/driving/{two}?approaches=curb;curb", "InvalidOptions"),
+        ("/route/v1/driving/{two}?bearings=;90", "InvalidQuery"),
+        ("/route/v1/driving/{two}?approaches=curb", "InvalidOptions"),
+        ("/departures/v1/driving/{two}?bearings=90,20;", "InvalidOptions"),
         ("/route/v1/driving/{two}?snapping=any", "InvalidOptions"),
-        ("/route/v1/driving/{two};{one}?continue_straight=true", "InvalidOptions"),
         ("/route/v1/driving/{two};{one}?waypoints=0;1", "InvalidValue"),
         ("/route/v1/driving/{two}?alternatives=1&prefer=shortest", "InvalidValue"),
         ("/route/v1/driving/{two}?alternatives=4", "TooBig"),
@@ -209,6 +209,7 @@ def test_options_that_change_nothing_are_accepted(town, places):
         ("/table/v1/driving/{two}?sources=2", "InvalidOptions"),
         ("/table/v1/driving/{two}?arrive=09:00", "InvalidQuery"),
         ("/table/v1/driving/{two}?scale_factor=0", "InvalidQuery"),
+        ("/trip/v1/driving/{two}?roundtrip=false", "NotImplemented"),
         ("/nearest/v1/driving/{one}?number=0", "InvalidOptions"),
         ("/nearest/v1/driving/{one}?number=101", "TooBig"),
         ("/isochrone/v1/driving/{one}?minutes=9999", "TooBig"),
@@ -216,7 +217,7 @@ def test_options_that_change_nothing_are_accepted(town, places):
     ],
 )
 def test_refusals(town, places, url, code):
-    points = {"one": places[:1], "two": places[:2], "many": places[:1] * 1001}
+    points = {"one": places[:1], "two": places[:2], "many": places[:1] * 2501}
     response = town.get(url.format(**{name: lon_first(each) for name, each in points.items()}))
     assert (response.status_code, response.json()["code"]) == (400, code)
     assert response.json()["message"]
@@ -226,8 +227,8 @@ def test_bearings_make_the_first_coordinate_a_moving_vehicle(town, places):
     durations = []
     for heading in (10, 190):
         expected = town.model.route(*places[:2], depart=WHEN, heading=heading).eta_s
-        (route,) = town.ask("route", places[:2], f"bearings={heading},20;")["routes"]
-        table = town.ask("table", places[:2], f"bearings={heading},20;&sources=0")
+        (route,) = town.ask("route", places[:2], f"bearings={heading},89;")["routes"]
+        table = town.ask("table", places[:2], f"bearings={heading},89;&sources=0")
         assert [route["duration"], table["durations"][0][1]] == pytest.approx([expected] * 2, abs=0.051)
         durations.append(expected)
     assert durations[0] != pytest.approx(durations[1], abs=1)

@@ -21,6 +21,39 @@ def test_a_table_holds_the_models_etas(town, places):
     assert reply["sources"] == reply["destinations"] and len(reply["sources"]) == len(places)
 
 
+def test_the_rows_of_a_large_table_keep_their_order(town, places):
+    reply = town.ask("table", places * 5, "destinations=0;1")
+    assert np.allclose(
+        reply["durations"], town.model.matrix(places * 5, places[:2], depart=WHEN).eta_s, atol=0.051
+    )
+
+
+def test_a_trip_is_the_models_tour(town, places):
+    tour, reply = (
+        town.model.tour(places[:5], depart=WHEN, back=True),
+        town.ask("trip", places[:5], "steps=true"),
+    )
+    (trip,) = reply["trips"]
+    assert np.argsort([each["waypoint_index"] for each in reply["waypoints"]]).tolist() == tour.order
+    assert trip["duration"] == pytest.approx(tour.eta_s, abs=0.051) and len(trip["legs"]) == 5
+    assert sum(leg["duration"] for leg in trip["legs"]) == pytest.approx(trip["duration"])
+
+
+@pytest.mark.parametrize(
+    ("options", "order"),
+    [
+        ("roundtrip=false&source=first", "BACD"),
+        ("roundtrip=false&source=first&destination=last", "BADC"),
+        ("roundtrip=false&destination=last", "ABDC"),
+        ("roundtrip=false&source=first&bearings=90,10;;;", "BACD"),
+    ],
+)
+def test_a_trip_with_fixed_ends(village, options, order):
+    reply = village.ask("trip", [point(village.model.network, stop) for stop in "BDAC"], options)
+    assert [each["waypoint_index"] for each in reply["waypoints"]] == [order.index(stop) for stop in "BDAC"]
+    assert len(reply["trips"][0]["legs"]) == 3
+
+
 def test_sources_destinations_and_scale(town, places):
     expected = town.model.matrix([places[2], places[0]], [places[1]], depart=WHEN).eta_s
     reply = town.ask("table", places[:3], "sources=2;0&destinations=1&scale_factor=2")
@@ -38,6 +71,49 @@ def test_a_cell_with_no_route_is_null_or_falls_back(village):
         )
         assert reply["durations"] == [[0, pytest.approx(metres / 10, abs=0.1)]]
         assert reply["fallback_speed_cells"] == [[0, 1]]
+
+
+def test_a_point_far_from_the_roads_gives_nulls(village):
+    (lat, lon), end = (point(village.model.network, letter) for letter in "AB")
+    far = (lat + 0.01, lon)
+    reply = village.ask("table", [(lat, lon), far, end])
+    assert reply["durations"] == [[0, None, 24], [None, None, None], [24, None, 0]]
+    assert reply["destinations"][1]["distance"] == pytest.approx(1112, abs=1)
+    assert village.ask("table", [end, far], "sources=0&destinations=1")["durations"] == [[None]]
+    assert village.ask("table", [end, far], "radiuses=;unlimited")["durations"][0] == [0, 24]
+    assert village.ask("table", [end, far], "radiuses=;1000")["code"] == "NoSegment"
+    assert village.ask("table", [far, far])["code"] == "NoSegment"
+
+
+def test_a_post_asks_what_a_url_does(town, places):
+    members = {
+        "coordinates": [place[::-1] for place in places[:2]],
+        "bearings": [[90, 89], None],
+        "radiuses": ["unlimited", 400.5],
+        "annotations": ["distance", "duration"],
+        "skip_waypoints": True,
+        "exclude": [],
+        "depart": WHEN,
+    }
+    options = "bearings=90,89;&radiuses=unlimited;400.5&annotations=distance,duration&skip_waypoints=true"
+    for service in ("route", "table"):
+        reply = town.get(f"/{service}/v1/driving", method="POST", json=members).json()
+        assert reply == town.ask(service, places[:2], options) and reply["code"] == "Ok"
+
+
+@pytest.mark.parametrize(
+    ("sent", "code"),
+    [
+        ({"content": "{}"}, "InvalidContentType"),
+        ({"content": "{", "headers": {"content-type": "application/json; charset=utf-8"}}, "InvalidQuery"),
+        ({"json": [1]}, "InvalidQuery"),
+        ({"json": {"coordinates": [[[1], 2], [1, 2]]}}, "InvalidQuery"),
+        ({"json": {"coordinates": [[1, 2], [1, 2]], "step": True}}, "InvalidQuery"),
+        ({"json": {"coordinates": "x" * 2**20}}, "TooBig"),
+    ],
+)
+def test_a_bad_post_is_refused(town, sent, code):
+    assert town.get("/route/v1/driving", method="POST", **sent).json()["code"] == code
 
 
 def test_nearest_lists_distinct_roads_by_distance(village):

@@ -6,8 +6,6 @@ from support.costs import model_of, part_way
 from support.maps import ascii_map
 from support.serving import Local
 
-from roadclock.routing.costs.overlay import during, scaling
-
 WHEN = "2027-03-02T08:30"
 
 
@@ -23,10 +21,8 @@ def server(tmp_path_factory):
         """,
         {"ABC": main, "CD": {}, "DE": main, "BF": {}},
     )
-    model, count = model_of(roads).avoiding(ways=[4]), roads.edge_count
-    start_s = model.clock.resolve(WHEN).timestamp()
-    jam = scaling(count, np.arange(count), 3, during(start_s - 1800, start_s + 60))
-    return Local(model._overlaid(jam), tmp_path_factory.mktemp("street"))
+    model = model_of(roads).avoiding(ways=[4]).slowed(3, start="2027-03-02T08:00", until="08:31")
+    return Local(model, tmp_path_factory.mktemp("street"))
 
 
 def test_a_streets_week_has_both_directions_and_the_jam(server):
@@ -36,6 +32,15 @@ def test_a_streets_week_has_both_directions_and_the_jam(server):
     for each in reply["directions"]:
         assert each["length_m"] == pytest.approx(300, abs=1)
         assert each["speed_kph"][:3] == [30, 10, 30]
+
+
+def test_a_street_has_the_intervals_of_its_profile(town, places):
+    reply = town.ask("street", places[:1], profile="2027-03-01T00:00")
+    parts = [part for _, part in town.model.profile(reply["name"], WHEN).groupby("street")]
+    assert [each["towards"] for each in reply["directions"]] == [part.towards.iloc[0] for part in parts]
+    for direction, part in zip(reply["directions"], parts, strict=True):
+        for name in ("speed_kph", "speed_low_kph", "speed_high_kph"):
+            assert direction[name] == pytest.approx(part[name].tolist(), abs=0.051)
 
 
 def test_a_closed_street_has_no_speed(server):
