@@ -9,7 +9,6 @@ import ctypes
 import functools
 import io
 import re
-import tempfile
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -23,6 +22,7 @@ from osmium.io import File, Reader
 from osmium.osm import NODE, RELATION, WAY, Node
 
 from ..errors import MapError
+from ..files import scratch_folder
 from ..vehicle import CAR, MODES, Vehicle
 from .screening import MapFile
 from .tags import (
@@ -53,8 +53,8 @@ _POINT = np.dtype([("id", np.int64), ("lon", np.float64), ("lat", np.float64)])
 def read_osm(file: MapFile, vehicle: Vehicle = CAR) -> MapContents:
     """Read a PBF or XML file. Its objects may come in any order."""
     source, unread = File(str(file.path.absolute()), file.kind), Counter[str]()
-    with tempfile.TemporaryDirectory(prefix="roadclock-") as folder:
-        selection = Path(folder, "roads.opl")
+    with scratch_folder() as folder:
+        selection = folder / "roads.opl"
         try:
             _select_roads(source, selection, file.located_ways)
             ways = _locate_new_nodes(

@@ -3,7 +3,6 @@
 import bz2
 import gzip
 import lzma
-import tempfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +11,7 @@ from typing import NamedTuple, NoReturn
 from xml.parsers import expat
 
 from ..errors import LimitError, MapError
+from ..files import scratch_folder
 
 MAX_XML_DEPTH = 32
 MAX_GRAPHML_BYTES = 2 << 30
@@ -35,9 +35,9 @@ class MapFile(NamedTuple):
 def screened(path: Path) -> Iterator[MapFile]:
     """Yield a file that is safe to hand to its parser."""
     start = _first_bytes(path)
-    with tempfile.TemporaryDirectory(prefix="roadclock-") as folder:
+    with scratch_folder() as folder:
         if start.startswith(tuple(_OPENERS)):
-            path = _unpack(path, start, Path(folder, "map"))
+            path = _unpack(path, start, folder / "map")
             start = _first_bytes(path)
         yield MapFile(path, "pbf") if b"OSMHeader" in start else _XmlScreen().check(path)
 

@@ -3,6 +3,7 @@
 import gc
 import logging
 import os
+import signal
 import sys
 from typing import Annotated
 
@@ -63,6 +64,7 @@ def _program(
 
 
 def main() -> None:
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # unwinding removes partial files
     gc.set_threshold(100_000)  # collecting garbage while Numba loads is a tenth of a one-shot command
     logging.basicConfig(format="%(message)s")
     sys.stdout.reconfigure(errors="replace")  # pyright: ignore[reportAttributeAccessIssue]

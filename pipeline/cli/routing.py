@@ -155,7 +155,12 @@ def _say_route(route: Route, confidence: float | None) -> None:
     for number, (leg, steps) in enumerate(zip(route.legs, route.leg_steps, strict=True), 1):
         for step in steps:
             rows.append(
-                (step.turn, step.street or "(unnamed road)", distance(step.distance_m), duration(step.eta_s))
+                (
+                    step.instruction,
+                    step.street or "(unnamed road)",
+                    distance(step.distance_m),
+                    duration(step.eta_s),
+                )
             )
         if number < len(route.legs):
             rows.append(("stop", f"via point {number}", "", duration(leg.wait_s)))

@@ -1,14 +1,13 @@
 """The whole product on an invented city, with no network and no data of one's own."""
 
 import hashlib
-import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from ...data.errors import InputError
-from ...data.files import StrPath, atomic_path, write_text
+from ...data.files import StrPath, atomic_path, scratch_folder, write_text
 from ..engine.route import Route
 from ..evaluation.evaluate import evaluate
 from ..evaluation.result import Evaluation
@@ -44,8 +43,8 @@ def run_demo(folder: StrPath) -> Demo:
     folder = Path(folder)
     _check_nothing_is_lost(folder)
     folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix="roadclock-") as scratch:
-        demo = _run(Path(scratch))
+    with scratch_folder() as scratch:
+        demo = _run(scratch)
         # The receipt comes first and covers old files and new, so a run that is cut short can be repeated.
         kept = _check_nothing_is_lost(folder)
         write_text(folder / _RECEIPT, "\n".join(kept + [_digest(Path(scratch, name)) for name in FILES]))
