@@ -21,12 +21,13 @@ lint: $(VENV)/.has-test $(VENV)/.has-lint
 
 accuracy: data-folder $(VENV)/.has-serve
 	$(BIN)/python benchmarks/accuracy.py
+	$(BIN)/python benchmarks/live.py replays
 
 bench: data-folder .venv-bench/.has-peers
 	$(BENCH)/python benchmarks/speed.py $(SECTIONS)
 
 data-folder:
-	@test -d "$(ROADCLOCK_DATA)" || { echo "Set ROADCLOCK_DATA to the folder that docs/architecture.md describes." >&2; exit 1; }
+	@test -d "$(ROADCLOCK_DATA)" || { echo "Set ROADCLOCK_DATA to the folder that docs/contributing.md describes." >&2; exit 1; }
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

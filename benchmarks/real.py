@@ -69,7 +69,7 @@ def print_sections(*tables: Callable[[], Iterable[Row]]) -> None:
     if not set(sys.argv[1:]) <= set(sections):
         sys.exit(f"The sections are: {', '.join(sections)}.")
     if not folder("Porto").exists():
-        sys.exit("Set ROADCLOCK_DATA to the folder that docs/architecture.md describes.")
+        sys.exit("Set ROADCLOCK_DATA to the folder that docs/contributing.md describes.")
     for section in sys.argv[1:] or sections:
         for number, row in enumerate(sections[section]()):
             print(f"| {' | '.join(row)} |" + ("" if number else f"\n{'|---' * len(row)}|"), flush=True)

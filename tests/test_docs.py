@@ -5,10 +5,12 @@ need the network, a cluster or the reader's own files stand in `console` blocks.
 """
 
 import re
+import runpy
 import shlex
 import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from support.command import roadclock
 
@@ -46,3 +48,18 @@ def test_examples_run(page, demo_folder, tmp_path, monkeypatch):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_example_script_goes_from_a_raw_log_to_a_picture(demo_folder, tmp_path, monkeypatch, capsys):
+    fixes = pd.read_csv(demo_folder / "later-trips.csv").query("trip_id <= 400")
+    fixes.assign(vehicle=fixes.trip_id % 40).drop(columns="trip_id").to_csv(tmp_path / "log.csv", index=False)
+    files = tmp_path / "log.csv", demo_folder / "city.osm", tmp_path / "map.png"
+    monkeypatch.setattr("sys.argv", ["logs_to_map.py", *map(str, files)])
+    runpy.run_path(ROOT / "docs/logs_to_map.py")
+    assert "400 trips" in capsys.readouterr().out
+    assert files[-1].read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_api_reference_is_up_to_date():
+    script = runpy.run_path(ROOT / "docs/write_api.py")
+    assert script["PAGE"].read_text(encoding="utf-8") == script["reference"](), "Run docs/write_api.py"

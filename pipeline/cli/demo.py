@@ -12,6 +12,7 @@ from .printing import distance, duration, say, say_table
 
 if TYPE_CHECKING:
     from ..engine.route import Route
+    from ..model import Model
 
 _NOTABLE_SHARE = 0.1  # of a route's length, for a street to be named
 
@@ -35,6 +36,7 @@ def demo(
     say_table([_route_row("Night", result.night), _route_row("Rush hour", result.rush_hour)], "<<>><")
     kept = duration(result.night_route_at_rush_hour_s)
     say(f"  Keeping to the night's route at rush hour would take {kept}.")
+    _say_more(result.model, result.rush_hour)
     say()
     say("Files:")
     files = {
@@ -50,7 +52,26 @@ def demo(
     model = shlex.quote((out / MODEL).as_posix())
     say(f'  roadclock route {model} --from {origin} --to {dest} --depart "tue 08:15"')
     say(f'  roadclock departures {model} --from {origin} --to {dest} --start "tue 06:00"')
+    say(f'  roadclock streets {model} --at "tue 08:15"')
     say(f"  roadclock serve {model}")
+
+
+def _say_more(model: Model, route: Route) -> None:
+    origin, dest = route.coordinates[0], route.coordinates[-1]
+    edges = model.network.edge_table()
+    jammed = model.slowed(3, ways=edges["way_id"][edges["name"] == route.main_street])
+    detour = jammed.route(origin, dest, depart=route.depart)
+    say(f"  With {route.main_street} three times as slow: {duration(detour.eta_s)}, by {detour.main_street}.")
+    minutes = round(route.eta_high_s / 60)
+    say(
+        f"  On a usual day it takes at most {minutes} min, with a probability of "
+        f"{route.probability_within(60 * minutes):.0%}."
+    )
+    worst = model.streets(route.depart).iloc[0]
+    say(
+        f"  The fleet then loses the most time on {worst['name']}, towards the {worst['towards']}: "
+        f"{worst['speed_kph']:.0f} km/h, against {worst['best_kph']:.0f} at best."
+    )
 
 
 def _route_row(name: str, route: Route) -> tuple[str, ...]:

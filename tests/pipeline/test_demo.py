@@ -44,7 +44,7 @@ def test_demo_leaves_its_files_and_a_route_that_changes_at_rush_hour(finished):
 
 def test_suggested_commands_run(finished):
     commands = [shlex.split(line)[1:] for line in finished[1].splitlines() if line.startswith("  roadclock ")]
-    assert [roadclock(*command).code for command in commands if command[0] != "serve"] == [0, 0]
+    assert [roadclock(*command).code for command in commands if command[0] != "serve"] == [0, 0, 0]
 
 
 def test_demo_replaces_its_own_files_and_leaves_others(instant_demo, tmp_path):
