@@ -18,7 +18,7 @@ _FORK_DEG = 50  # how far the prongs of a main road's fork may bend
 _ASIDE_DEG = 25  # the same for a side street; and how much more one prong may bend than the other
 _HIGHWAY = np.isin(ROAD_CLASSES, ("motorway", "trunk"))
 _RAMP = np.isin(ROAD_CLASSES, ("motorway_link", "trunk_link"))
-_LAST_MAIN = ROAD_CLASSES.index("tertiary_link")
+_LAST_MAIN, _SERVICE = ROAD_CLASSES.index("tertiary_link"), ROAD_CLASSES.index("service")
 
 
 class Step(NamedTuple):
@@ -134,9 +134,9 @@ class _Junctions:
         return {i: _Manoeuvre(_slight(self._angle(inward[0], joined) - self.angle[i]), MERGE)}
 
     def _roundabouts(self) -> dict[int, _Manoeuvre]:
-        """A path that starts or ends on a roundabout has no exit to count."""
+        """A path that starts or ends on a roundabout has no exit to count. Driveways are no exits."""
         circling, found, entry = self.corners.circling, {}, None
-        exits = np.unique(self.at[~circling[self.other]])
+        exits = np.unique(self.at[~circling[self.other] & (self.edges.road_class[self.other] != _SERVICE)])
         for i in np.flatnonzero(circling[self.before] != circling[self.after]).tolist():
             turn = _turn_name(self.angle[i])
             if circling[self.after[i]]:

@@ -42,7 +42,8 @@ def route_through(
             leave = instant_of(engine.clock.at(depart.utc_s + sum(leg.eta_s for leg in legs)))
             heading = np.nan if legs else whole.heading
             request = Request(*here.point, *there.point, leave, heading, adjustment)
-            found = [leg for target in targets if (leg := _leg(engine, prefer, request, origin, target))]
+            trip = engine, prefer, request, origin
+            found = [leg for end in targets if (leg := _leg(*trip, end) or _past_and_back(*trip, end))]
             for leg in [leg for leg in found if not _turns_round(engine, leg, there.position)] or found:
                 rivals = filter(None, (onward.get(leg.target), [*legs, leg]))
                 onward[leg.target] = min(rivals, key=cost)
@@ -67,7 +68,7 @@ def row_of_table(
     seen = engine.snap(lat1, lon1, heading=heading), engine.snap(lat, lon)
     timed = time_planned(engine, Planned(request, *seen, paths))
     for i in np.flatnonzero(~paths.found & positions["moving"][1:]).tolist():
-        if leg := _leg(engine, "fastest", request.take(i), origin.position, targets[i].position):
+        if leg := _past_and_back(engine, "fastest", request.take(i), origin.position, targets[i].position):
             for name in FIGURES:
                 timed[name][i] = getattr(leg, name)
     return timed
@@ -83,19 +84,24 @@ def _leg(
     """Its origin is `moving` only if the vehicle was under way."""
     is_under_way = not np.isnan(request.heading)
     planner = engine.leg_planner(engine.chooser(prefer), "auto", moving=is_under_way)
+    leg = planner.plan(request, np.array([origin, target], POSITION))
+    return leg._replace(origin=leg.origin._replace(moving=is_under_way)) if len(leg.edges) else None
 
-    def plan(request: Request, *ends: Position) -> RouteLeg | None:
-        leg = planner.plan(request, np.array(list(ends), POSITION))
-        return leg._replace(origin=leg.origin._replace(moving=is_under_way)) if len(leg.edges) else None
 
-    leg, twin = plan(request, origin, target), engine.network.edges.twin.item(target.edge)
-    if leg or not target.moving or twin == NO_EDGE:
-        return leg
-    # No single route turns in a dead end just to face the other way. So drive past the target, and then back.
+def _past_and_back(
+    engine: Engine, prefer: str, request: Request, origin: Position, target: Position
+) -> RouteLeg | None:
+    """No single route turns in a dead end just to face the other way, so this joins two."""
+    twin = engine.network.edges.twin.item(target.edge)
+    if not target.moving or twin == NO_EDGE:
+        return None
     opposite = target._replace(edge=twin, fraction=1 - target.fraction)
-    past = plan(request, origin, opposite)
-    back = past and plan(request._replace(depart=later(request.depart, past.drive_s)), opposite, target)
-    return _joined(past, back) if past and back and past.edges[-1] == back.edges[0] else None
+    if not (past := _leg(engine, prefer, request, origin, opposite)):
+        return None
+    back = _leg(
+        engine, prefer, request._replace(depart=later(request.depart, past.drive_s)), opposite, target
+    )
+    return _joined(past, back) if back and past.edges[-1] == back.edges[0] else None
 
 
 def _joined(past: RouteLeg, back: RouteLeg) -> RouteLeg:

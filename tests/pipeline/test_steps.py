@@ -11,7 +11,7 @@ RING = model_of(
               N
               |
               n
-            p   q
+            p   q-Q
         W-w       e-E
             r   t
               s
@@ -26,6 +26,7 @@ RING = model_of(
             "Nn": ONE_WAY,
             "wW": {"name": "West Road"},
             "WN": {},
+            "qQ": {"highway": "service"},
         },
         metres_per_char=8,
     )
