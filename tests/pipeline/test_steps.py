@@ -61,7 +61,7 @@ def test_a_trip_that_starts_or_ends_on_a_roundabout_counts_no_exits():
 
 
 def test_ramps_merges_and_forks():
-    assert instructions(INTERCHANGE, "A", "F") == ["off ramp, slight right"]
+    assert instructions(INTERCHANGE, "A", "K") == ["off ramp, slight right"]
     assert instructions(INTERCHANGE, "J", "E") == [
         "on ramp, slight left",
         "merge, slight left",

@@ -15,6 +15,5 @@ export function showFreshness({ live }) {
   const age = age_s < 60 ? "under a minute" : duration(age_s);
   const state = sources.length ? `Live: ${sources.join(" and ")}, the latest ${age} ago` : "Live: nothing recent";
   write("live", refused.length ? `${state}. ${count(refused.length, "file")} refused` : state);
-  element("live").title = refused.join("\n");
   element("live").classList.toggle("stale", !sources.length || age_s > STALE_S || refused.length > 0);
 }
