@@ -11,7 +11,7 @@ RING = model_of(
               N
               |
               n
-            p   q
+            p   q-Q
         W-w       e-E
             r   t
               s
@@ -26,6 +26,7 @@ RING = model_of(
             "Nn": ONE_WAY,
             "wW": {"name": "West Road"},
             "WN": {},
+            "qQ": {"highway": "service"},
         },
         metres_per_char=8,
     )
@@ -60,7 +61,7 @@ def test_a_trip_that_starts_or_ends_on_a_roundabout_counts_no_exits():
 
 
 def test_ramps_merges_and_forks():
-    assert instructions(INTERCHANGE, "A", "F") == ["off ramp, slight right"]
+    assert instructions(INTERCHANGE, "A", "K") == ["off ramp, slight right"]
     assert instructions(INTERCHANGE, "J", "E") == [
         "on ramp, slight left",
         "merge, slight left",
