@@ -13,7 +13,9 @@ from support.maps import ascii_map, point
 from support.random_maps import random_points
 from support.town import trained_town
 
-from roadclock.pipeline.queries.arrive import latest_departure
+from roadclock.data.clock import Instant
+from roadclock.pipeline.engine.request import Request
+from roadclock.pipeline.queries.arrive import latest_departure, latest_departures
 
 PEAK = f"{TUESDAY} 08:20"
 
@@ -48,9 +50,40 @@ def test_arrive_by_is_the_ordinary_route_of_the_last_departure_in_time(model, po
 
 def test_arrive_by_looks_past_a_late_departure():
     def route_at(depart_s):
-        return SimpleNamespace(closed_s=0, depart_s=depart_s, eta_s=200 if 9600 <= depart_s < 9700 else 1000)
+        return SimpleNamespace(
+            depart_s=depart_s, eta_s=200 if 9600 <= depart_s < 9700 else 1000, closed_s=0, legs=[]
+        )
 
     assert latest_departure(route_at, 10_000, None).depart_s == 9699
+
+
+@pytest.mark.parametrize(
+    "arrival_s",
+    [
+        lambda t: t + 900 + 0.2 * (t - 9000),
+        lambda t: max(t + 300, 10_400) if t > 4000 else t + 300,  # a closure, reached from 4000 on
+        lambda t: t + (300 if t < 9500 else 5000),
+    ],
+    ids=["rising", "long wait", "jump"],
+)
+def test_arrive_by_finds_the_last_second_in_few_routes(arrival_s):
+    tried = []
+
+    def route_at(depart_s):
+        tried.append(depart_s)
+        return SimpleNamespace(depart_s=depart_s, eta_s=arrival_s(depart_s) - depart_s, closed_s=0, legs=[])
+
+    found_s = latest_departure(route_at, 10_000, None, is_smooth=True).depart_s
+    assert arrival_s(found_s) <= 10_000 < arrival_s(found_s + 1) and len(tried) < 35
+
+
+def test_many_rows_arrive_by_as_each_does(model, points):
+    ends, deadline_s = np.r_[points[:9], [(0, 0)]].reshape(5, 4), model.clock.resolve(PEAK).timestamp() + 0.5
+    deadlines_s = deadline_s + 4000 * np.arange(5)
+    found_s = latest_departures(model.engine, Request(*ends.T, Instant(0.0, 0.0)), deadlines_s)
+    for row in range(4):
+        route = model.route(ends[row, :2], ends[row, 2:], arrive=model.clock.at(deadlines_s[row]))
+        assert route.depart.timestamp() == found_s[row]
 
 
 def test_departures_mark_the_best_and_where_the_route_changes():
