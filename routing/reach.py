@@ -7,8 +7,8 @@ import numpy as np
 from ..data.clock import Instant
 from .costs.travel import edge_back_s, edge_s, later, turn_back_s, turn_s
 from .router import Router
-from .search.goals import NONE, junction_at, new_goals
-from .search.loop import SEEDED, depart_from, search
+from .search.goals import new_goals
+from .search.loop import SEEDED, arrive_at, depart_from, search
 
 
 class Stretches(NamedTuple):
@@ -30,9 +30,7 @@ def reach(
     goals = new_goals(graph.network.junction_count, 0)
     depart_from(graph.for_search, costs, work, goals, position, when)
     if towards:
-        states, shares = _ways_in(router, position)
-        work.seeds["state"][: len(states)], work.seeds["share"][: len(states)] = states, shares
-        work.counts[SEEDED] = len(states)
+        arrive_at(graph.for_search, work, position)
     search(
         turns,
         graph.network.junctions,
@@ -88,15 +86,3 @@ def _edge_s(router: Router, edge: Any, when: Instant, now_s: Any, towards: bool)
     if towards:
         return edge_back_s(router.costs, edge, 1.0, later(when, -now_s))
     return edge_s(router.costs, edge, 1.0, later(when, now_s))[0]
-
-
-def _ways_in(router: Router, position: np.record) -> tuple[np.ndarray, np.ndarray]:
-    """The states in which a trip can end at a position, and the share of each that it drives."""
-    edges, turns = router.graph.network.edges, router.graph.turns
-    junction = junction_at(edges, position)
-    if junction != NONE:
-        states = np.flatnonzero(turns.junction == junction)
-        return states, np.ones(len(states))
-    edge, fraction = position["edge"], position["fraction"]
-    states = np.flatnonzero((turns.edge == edge) | (turns.edge == edges.twin[edge]))
-    return states, np.where(turns.edge[states] == edge, fraction, 1 - fraction)

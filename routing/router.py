@@ -103,11 +103,15 @@ class Router:
         self, origins: np.ndarray, targets: np.ndarray, depart: Instant, *, algorithm: str = "auto"
     ) -> Paths:
         """The fastest path for each origin, its target and its departure."""
+        return self.plan_by(self.heuristics[algorithm], origins, targets, depart)
+
+    def plan_by(
+        self, heuristic: Heuristic, origins: np.ndarray, targets: np.ndarray, depart: Instant
+    ) -> Paths:
         order = np.lexsort(
             (targets["edge"], self.regimes_at(depart.week_s))
         )  # neighbours then share memory reads
         origins, targets, depart = origins[order], targets[order], depart.take(order)
-        heuristic = self.heuristics[algorithm]
         parts, begin, (work, goals) = [empty_paths(0)], 0, self.workspace()
         while begin < len(order):
             pairs = origins[begin:], targets[begin:], depart.take(slice(begin, None))

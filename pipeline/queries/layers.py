@@ -13,6 +13,7 @@ from ...models.eta.predict import Adjustment
 from ...routing.matrix import Cells, best_cells
 from ...routing.paths import join_paths
 from ...routing.router import Router
+from ...routing.towards import is_dispatch, plan_towards
 from ..engine.batches import Planned, clear_ends, time_planned
 from ..engine.engine import Engine
 from ..engine.request import Request
@@ -104,9 +105,12 @@ class Layer:
         router, (height, width) = self._engine.router, self._shape
         found = {name: np.empty(self._shape) for name in ("drive_s", "eta_s", "distance_m", "spread")}
 
-        def work(rows: np.ndarray) -> None:
-            request, origins, targets = self._trips(rows.repeat(width), np.tile(np.arange(width), len(rows)))
-            if is_few:
+        def work(task: tuple[np.ndarray, np.ndarray]) -> None:
+            rows, columns = (each.ravel() for each in np.meshgrid(*task, indexing="ij"))
+            request, origins, targets = self._trips(rows, columns)
+            if by_target:
+                paths = plan_towards(router, origins, targets[0], self._depart)
+            elif is_few:
                 paths = router.plan(origins, targets, request.depart)
             else:
                 paths = join_paths(
@@ -114,14 +118,14 @@ class Layer:
                 )
             timed = time_planned(self._engine, Planned(request, origins, targets, paths))
             for name, figure in found.items():
-                figure[rows] = timed[name].reshape(len(rows), width)
+                figure[rows, columns] = timed[name]
 
-        if height and width:
-            map_threads(
-                work,
-                np.array_split(np.arange(height), min(height, 1 + height * width // _CELLS_A_TASK)),
-                self._jobs,
-            )
+        if by_target := is_few and is_dispatch(router, height):
+            tasks = [(np.arange(height), np.array([column])) for column in range(width)]
+        else:
+            parts = np.array_split(np.arange(height), 1 + height * width // _CELLS_A_TASK)
+            tasks = [(rows, np.arange(width)) for rows in parts if len(rows) and width]
+        map_threads(work, tasks, self._jobs)
         return found
 
     def _trips(self, rows: np.ndarray, columns: np.ndarray) -> tuple[Request, np.ndarray, np.ndarray]:

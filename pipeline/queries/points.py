@@ -43,9 +43,9 @@ class Places(NamedTuple):
     def degrees(self) -> np.ndarray:
         """The headings, with NaN at rest."""
         degrees = np.full(len(self.heading), np.nan)
-        for row, heading in enumerate(self.heading):
+        for row in np.flatnonzero([each is not None for each in self.heading]).tolist():
             try:
-                degrees[row] = as_heading(heading)
+                degrees[row] = as_heading(self.heading[row])
             except InputError as error:
                 raise InputError(f"{self.name(row)}: {error}") from None
         return degrees

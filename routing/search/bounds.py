@@ -16,7 +16,7 @@ from ...data.clock import HOUR_S, Clock, Instant
 from ...data.compiled import inlined
 from ...data.network import RoadNetwork
 from ..costs.overlay import ALL_TIME, ANY_TURN, Overlay, latest_onset_s, least_under
-from ..costs.profiles import KNOTS, Profiles, split_time
+from ..costs.profiles import KNOTS, Profiles, split_time, usual_at
 from ..costs.travel import Costs
 from ..turns import Turns
 from .hierarchy import FAR_MS
@@ -27,7 +27,7 @@ _DATED_WINDOWS = ((0, 25), (10, 40), (0, 50), (25, 75), (0, 120), (60, 180), (0,
 MAX_REGIMES = 48
 _REGIME_EDGES = 30_000_000  # regimes times edges: very large maps get fewer, to bound memory
 _SAMPLE_EDGES = 1000
-_SAFETY = 1 - 1e-6  # covers rounding
+SAFETY = 1 - 1e-6  # covers rounding
 
 
 class Bounds(NamedTuple):
@@ -59,7 +59,7 @@ def straight_line_bound(network: RoadNetwork, least_s: np.ndarray) -> tuple[floa
     """The fewest seconds a metre on any edge with a cost, and the metres that are free."""
     length_m, free = network.edges.length_m, least_s == 0
     pace = (least_s / length_m)[~free].min(initial=1e6)
-    return float(pace * _SAFETY), float(length_m[free].sum() + 1.0)  # a metre more covers snapping
+    return float(pace * SAFETY), float(length_m[free].sum() + 1.0)  # a metre more covers snapping
 
 
 def dated_windows(overlay: Overlay) -> np.ndarray:
@@ -88,15 +88,25 @@ def floor_ms(
     turns: Turns, costs: Costs, bounds: Bounds, covered: np.ndarray, period_s: tuple[float, float] = ALL_TIME
 ) -> np.ndarray:
     """The least progress that each edge takes between some knots, with the quickest turn onto it."""
+    floor_s, slowest = edge_floors_s(costs, bounds, covered, np.flatnonzero(covered), period_s)
+    delay_s = least_under(
+        costs.overlay, quickest_turns_s(turns, costs.usual), after=ANY_TURN, period_s=period_s
+    )
+    return np.minimum((floor_s + slowest * delay_s) * 1000 * SAFETY, FAR_MS).astype(np.int32)
+
+
+def edge_floors_s(
+    costs: Costs, bounds: Bounds, covered: np.ndarray, hours: np.ndarray, period_s: tuple[float, float]
+) -> tuple[np.ndarray, float]:
+    """The same for the edges alone, and the slowest tempo. `hours` are the windows' ends and their knots."""
+    # Cost times tempo is a product of two positive linear pieces, so its least value lies on an end of one.
     usual = costs.usual
-    # Cost times tempo is a product of two positive linear pieces, so its least value lies on a knot.
     floor_s = np.full(len(usual.low_s), np.inf, np.float32)
-    for knot in np.flatnonzero(covered).tolist():
-        np.minimum(
-            floor_s,
-            (usual.low_s + usual.step_s * usual.levels[knot]) * np.float32(bounds.tempo[knot]),
-            out=floor_s,
-        )
+    for hour in hours.tolist():
+        knot, share = int(hour) % KNOTS, hour % 1
+        seconds = usual_at(usual, hour * HOUR_S) if share else usual.low_s + usual.step_s * usual.levels[knot]
+        tempo = (1 - share) * bounds.tempo[knot] + share * bounds.tempo[(knot + 1) % KNOTS]
+        np.minimum(floor_s, seconds * np.float32(tempo), out=floor_s)
 
     slowest = bounds.tempo[covered].min()
     floor_s = np.minimum(
@@ -105,10 +115,7 @@ def floor_ms(
 
     # A cost is fixed on entering an edge, but the tempo may fall while the edge is driven.
     fall = (bounds.tempo - np.roll(bounds.tempo, -1))[covered & np.roll(covered, -1)].max(initial=0) / HOUR_S
-    floor_s = floor_s * np.maximum(1 - fall * floor_s / (2 * slowest**2), slowest)
-
-    delay_s = least_under(costs.overlay, quickest_turns_s(turns, usual), after=ANY_TURN, period_s=period_s)
-    return np.minimum((floor_s + slowest * delay_s) * 1000 * _SAFETY, FAR_MS).astype(np.int32)
+    return floor_s * np.maximum(1 - fall * floor_s / (2 * slowest**2), slowest), float(slowest)
 
 
 def quickest_turns_s(turns: Turns, usual: Profiles) -> np.ndarray:

@@ -55,7 +55,7 @@ def cross_turn(
 def _usual_line(usual: Profiles, edge: Index, start: Instant, from_s: float) -> tuple[float, float, float]:
     """From a time on, the usual cost is `base_s + slope * time`. Returns the two, and until when."""
     weeks, hour, _ = split_time(start.week_s + from_s)
-    knot_s = (weeks * KNOTS + hour) * HOUR_S - start.week_s
+    knot_s = (weeks * KNOTS + int(hour)) * HOUR_S - start.week_s
     level, step_s = np.float64(usual.levels[hour, edge]), np.float64(usual.step_s[edge])
     rise = usual.levels[np.uint8(0 if hour == KNOTS - 1 else hour + 1), edge] - level
     slope = step_s * rise * (1.0 / HOUR_S)

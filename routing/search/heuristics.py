@@ -50,6 +50,7 @@ class Heuristics(dict[str, Heuristic]):
             # Room for every link of every regime. Pages that are never written take no memory.
             first=np.empty((regimes, 2, len(hierarchy.first)), np.uint32),
             links=np.empty((regimes * 2 * len(hierarchy.above), 2), np.int32),
+            table_ms=np.zeros(0, np.int32),
         )
         astar = auto._replace(kind=HAVERSINE, progress=progress_table(np.ones(KNOTS)))
         super().__init__(auto=auto, astar=astar, ucs=astar._replace(kind=UCS))

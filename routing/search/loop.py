@@ -1,4 +1,4 @@
-"""The one search loop: time-dependent A* over the turn graph, for routes, matrices and isochrones.
+"""The one search loop: time-dependent A* over the turn graph, for routes and isochrones.
 
 A state's label is the earliest time at which its edge can be entered. Costs are FIFO, so that is also the
 best time to leave it. A label that improves is queued again, so potentials need only be admissible.
@@ -14,11 +14,12 @@ from ...data.network import NO_EDGE, Edges, Junctions
 from ..costs.travel import Costs, edge_back_s, edge_s, later, turn_back_s, turn_s
 from ..turns import Turns
 from .bounds import progress_s, regime_for
-from .goals import NONE, Goals, forget_arrivals, junction_at, offer, set_targets
+from .goals import NONE, Goals, forget_arrivals, junction_at, offer, set_targets, ways_in
 from .heap import Heap, clear, new_heap, pop, push
 from .potentials import (
     HIERARCHY,
     REGIME,
+    TABLE,
     Heuristic,
     Potentials,
     descend_to,
@@ -33,7 +34,7 @@ REACHED, SEEDED, SETTLED = range(3)
 READY = -1
 FORWARD = np.False_  # typed as a flag rather than as a literal, so that `search` is compiled only once
 _SHORT_TRIP_S = 240.0
-_OVER_BOUND = 1.1  # a trip's time over its lower bound; a wrong guess costs only a second search
+OVER_BOUND = 1.1  # a trip's time over its lower bound; a wrong guess costs only a second search
 
 
 class SearchGraph(NamedTuple):
@@ -125,9 +126,11 @@ def search(
             if label["enter_s"] == np.inf:
                 work.reached[reached], reached = next_state, reached + 1
             label["enter_s"], label["exit_s"], label["parent"] = enter_s, exit_s, state
-            left_ms = potential_ms(
-                heuristic, work.potentials, junctions, np.uint32(turns.junction[next_state])
-            )
+            if heuristic.kind == TABLE:
+                left_ms = heuristic.table_ms[next_state]
+            else:
+                junction = np.uint32(turns.junction[next_state])
+                left_ms = potential_ms(heuristic, work.potentials, junctions, junction)
             size = push(
                 heap, size, next_state, progress_s(heuristic.progress, week_s + exit_s) + left_ms * 0.001
             )
@@ -210,6 +213,13 @@ def depart_from(
             index = entry["next"]
 
 
+def arrive_at(graph: SearchGraph, work: Workspace, target: Record) -> None:
+    """Seed a backward search with the states in which a trip can end at a position."""
+    _, states, shares = ways_in(graph.edges, graph.turns, np.array([target]))
+    work.seeds["state"][: len(states)], work.seeds["share"][: len(states)] = states, shares
+    work.counts[SEEDED] = len(states)
+
+
 @inlined
 def start_fraction(edges: Edges, origin: Record, edge: Index) -> float:
     """Where a path from `origin` joins its first edge."""
@@ -245,7 +255,7 @@ def find_route(
         if heuristic.kind == HIERARCHY:
             if not heuristic.ready[regime]:
                 return regime
-            trip_s = max(trip_s, _OVER_BOUND * _aim(graph, heuristic, potentials, goals, origin))
+            trip_s = max(trip_s, OVER_BOUND * _aim(graph, heuristic, potentials, goals, origin))
             if regime_for(table, heuristic.regime, heuristic.dated, start, trip_s) != regime:
                 continue
         depart_from(graph, costs, work, goals, origin, start)

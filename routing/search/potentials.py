@@ -12,7 +12,7 @@ from ...data.geometry import haversine_m
 from ...data.network import Junctions
 from .hierarchy import CLIMB, DESCEND, FAR_MS, ROOT
 
-UCS, HAVERSINE, HIERARCHY = range(3)
+UCS, HAVERSINE, HIERARCHY, TABLE = range(4)
 UNKNOWN = -1
 KNOWN, REGIME = range(2)
 
@@ -33,6 +33,7 @@ class Heuristic(NamedTuple):
     ready: np.ndarray  # bool, by regime
     first: np.ndarray  # uint32, by regime, CLIMB or DESCEND, and rank: where its rows of `links` begin
     links: np.ndarray  # int32: rows of a higher rank and a weight
+    table_ms: np.ndarray  # int32, by state: a TABLE's potentials towards its one target; else empty
 
 
 class Potentials(NamedTuple):

@@ -77,6 +77,10 @@ def test_so_are_those_of_moving_vehicles_and_of_more_targets_than_a_block(model,
     assert_cells_are_routes(model, points[:4], targets, headings=[None, 10, 200, None])
 
 
+def test_so_are_those_from_many_sources_to_a_few(model, points):
+    assert_cells_are_routes(model, points, points[:2], headings=[None, 45] * 30)
+
+
 def test_so_are_those_of_trees_that_read_the_path(points):
     assert_cells_are_routes(with_random_trees(trained_town(), FIRST_OF_PATH + 10), points[:10], points[:10])
 

@@ -21,6 +21,7 @@ from roadclock.routing.router import Router
 from roadclock.routing.search.bounds import WINDOW_HOURS, floor_ms, progress_s, progress_table, weekly_knots
 from roadclock.routing.search.heuristics import ALGORITHMS
 from roadclock.routing.search.potentials import descend_to, new_potentials, potential_ms
+from roadclock.routing.towards import plan_towards
 
 
 def wild_model(roads, seed):
@@ -223,14 +224,31 @@ def test_potentials_are_the_distances_under_the_floor(seed):
             assert potential_ms(heuristic, potentials, network.junctions, junction) == expected_ms
 
 
-@pytest.mark.parametrize("seed", range(36))
-def test_a_search_abreast_agrees_with_one_search_for_each_pair(seed):
+def mixed_trips(seed, count):
+    """A router, which from seed 12 on has an overlay, and trips on its map."""
     roads, span_s = random_map(seed, side=6, closed_share=0.1), [3000, WEEK_S][seed % 3 == 2]
     router = (wild_model if seed % 4 else rush_hours)(roads, seed).router
     if seed >= 12:
         router = router.overlaid(as_overlay(roads, random_rules(roads, seed, span_s)))
-    origins, targets, week_s = queries(router, seed, 25)
-    origins["moving"][::3], targets["moving"][::5], depart_s = True, True, week_s[seed % 5] % span_s
+    origins, targets, week_s = queries(router, seed, 2 * count)
+    on_map = np.flatnonzero((origins["edge"] >= 0) & (targets["edge"] >= 0))[:count]
+    return router, origins[on_map], targets[on_map], week_s[on_map] % span_s
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_potentials_made_for_one_target_never_change_the_cost(seed):
+    router, origins, targets, week_s = mixed_trips(seed, 100)
+    for target, depart_s in zip(targets[:4], week_s[:4], strict=True):
+        when = np.full(len(origins), depart_s)
+        found = router.drive(plan_towards(router, origins, target, at(depart_s)), at(when))[0]["drive_s"]
+        expected = drive_s(router, origins, np.repeat(target, len(origins)), when, "ucs")
+        assert found == pytest.approx(expected, abs=1e-4, nan_ok=True)
+
+
+@pytest.mark.parametrize("seed", range(36))
+def test_a_search_abreast_agrees_with_one_search_for_each_pair(seed):
+    router, origins, targets, week_s = mixed_trips(seed, 25)
+    origins["moving"][::3], targets["moving"][::5], depart_s = True, True, week_s[seed % 5]
     cells = best_cells(router, origins, targets, at(depart_s), with_distances=seed % 2 == 0, jobs=1)
 
     when = at(np.full(25 * 25, depart_s))
