@@ -40,7 +40,7 @@ def with_random_trees(model, features):
 
     old = model.engine.calibrations
     calibrations = old._replace(planned=grown(old.planned), underway=grown(old.planned))
-    return Model(Engine(model.router, calibrations), model.trips_by_edge, model.facts)
+    return Model(Engine(model.router, calibrations), model.sightings, model.facts)
 
 
 @pytest.fixture(scope="module")
@@ -95,7 +95,7 @@ def test_so_are_those_that_wait_for_a_road_to_open(model, points, wait_s):
     edges, depart_s = model.network.edges, model.clock.resolve(PEAK).timestamp()
     street = np.flatnonzero(edges.way_id == 3)
     overlay = closing(len(edges.tail), street, during(until_s=depart_s + wait_s))
-    closed = Model(model.engine.on(model.router.overlaid(overlay)), model.trips_by_edge, model.facts)
+    closed = Model(model.engine.on(model.router.overlaid(overlay)), model.sightings, model.facts)
     cells = assert_cells_are_routes(closed, points[:30], points[30:], names=FIGURES[:2])
     assert (cells.drive_s != model.matrix(points[:30], points[30:], depart=PEAK).drive_s).mean() > 0.02
 
