@@ -42,8 +42,10 @@ class Osrm:
         except RuntimeError:
             return np.nan
 
-    def table(self, points: list[tuple]) -> object:
-        return self.engine.Table(osrm.TableParameters(coordinates=[point[::-1] for point in points]))
+    def table(self, points: list[tuple], **options: list[int]) -> object:
+        return self.engine.Table(
+            osrm.TableParameters(coordinates=[point[::-1] for point in points], **options)
+        )
 
 
 class Valhalla:

@@ -5,9 +5,11 @@ python benchmarks/speed.py [SECTION ...]
 
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from datetime import timedelta
 from functools import partial
+from operator import attrgetter
 from pathlib import Path
 
 import networkx as nx
@@ -18,11 +20,12 @@ from peers import run
 from threadpoolctl import threadpool_limits
 
 from roadclock.data.trips.reader import TripReader
-from roadclock.pipeline import Model, attach_costs, load, train
+from roadclock.pipeline import Model, attach_costs, export_roads, load, train
 from roadclock.routing.matching.traces import match_traces
 
 Table = Iterator[list[str]]
 PEAK = MONDAY.replace(hour=8, minute=30)
+_AS_TUPLES = "roadclock, with the line as a list of tuples"
 ROADCLOCK = Path(sys.executable).parent / "roadclock"
 
 
@@ -37,11 +40,12 @@ def routes() -> Table:
     yield ["", *(city.name for city in CITIES)]
     for name in columns[0]:
         yield [name, *(_spread(column[name] * 1e6) for column in columns)]
-    for peer in ("OSRM, no time of day", "Valhalla"):
-        yield [
-            f"**Faster than {peer.split(',')[0]}**",
-            *(f"**{c[peer].mean() / c['roadclock'].mean():.1f}×**" for c in columns),
-        ]
+    for name, ours, peer in (
+        ("Faster than OSRM", "roadclock", "OSRM, no time of day"),
+        ("… with `route.coordinates`", _AS_TUPLES, "OSRM, no time of day"),
+        ("Faster than Valhalla", "roadclock", "Valhalla"),
+    ):
+        yield [f"**{name}**", *(f"**{c[peer].mean() / c[ours].mean():.1f}×**" for c in columns)]
 
 
 def _route_times(city: City) -> dict[str, np.ndarray]:
@@ -54,7 +58,7 @@ def _route_times(city: City) -> dict[str, np.ndarray]:
     seconds_each(city.valhalla.route, queries[-100:])
     return {
         "roadclock": np.concatenate(ours),
-        "roadclock, with the line as a list of tuples": seconds_each(
+        _AS_TUPLES: seconds_each(
             lambda origin, dest, depart: model.route(origin, dest, depart=depart).coordinates, queries
         ),
         "roadclock, first 10,000 after `load`": seconds_each(partial(ask, load(city.model_file)), queries),
@@ -117,18 +121,42 @@ def predict() -> Table:
 
 
 def matrices() -> Table:
-    """Matrices with ETAs, in seconds, one thread"""
-    yield ["", "50 × 50", "Valhalla, timed", "Faster", "1,000 × 1,000", "OSRM, static", "Faster"]
-    for city in CITIES:
-        row, timed = [city.name], partial(city.valhalla.matrix, depart=PEAK)
-        for count, peer in ((50, timed), (1000, city.osrm.table)):
-            points = city.points(count, 4)
-            city.model.matrix(points[:20])
-            peer(points[:5])
-            ours = seconds_of(partial(city.model.matrix, points, depart=PEAK, jobs=1))
-            theirs = seconds_of(partial(peer, points))
-            row += [f"{ours:.3g}", f"{theirs:.3g}", f"**{theirs / ours:.2g}×**"]
-        yield row
+    """Matrices with ETAs at a weekday's peak, in seconds: the best of three, on one thread"""
+    columns = [_matrix_times(city) for city in CITIES]
+    yield ["", *(city.name for city in CITIES)]
+    for name in columns[0]:
+        yield [name, *(column[name] for column in columns)]
+
+
+def _matrix_times(city: City) -> dict[str, str]:
+    few, many, ours = (
+        city.points(50, 4),
+        city.points(1000, 4),
+        partial(city.model.matrix, depart=PEAK, jobs=1),
+    )
+    slowed = city.model.slowed(1.3, start=PEAK, until=PEAK + timedelta(minutes=20))
+
+    def best_s(work: Callable[..., object], *arguments: object, **options: object) -> float:
+        return min(seconds_of(partial(work, *arguments, **options)) for _ in range(3))
+
+    small, timed = best_s(ours, few), best_s(city.valhalla.matrix, few, PEAK)
+    large, static = best_s(ours, many), best_s(city.osrm.table, many)
+    column = np.mean([best_s(ours, many, [target]) for target in many[:5]])
+    static_column = np.mean([best_s(city.osrm.table, many, destinations=[target]) for target in range(5)])
+    return {
+        "50 × 50": f"{small:.3f}",
+        "… Valhalla, timed": f"{timed:.2f}",
+        "… **faster than Valhalla**": f"**{timed / small:.1f}×**",
+        "1,000 × 1,000": f"{large:.2f}",
+        "… with intervals and distances": f"{best_s(lambda: attrgetter('eta_high_s', 'distance_m')(ours(many))):.2f}",
+        "… with a dated rule on every road": f"{best_s(slowed.matrix, many, depart=PEAK, jobs=1):.2f}",
+        "… gain from the second core": f"{large / best_s(ours, many, jobs=2):.2f}×",
+        "… OSRM, static": f"{static:.2f}",
+        "… **times OSRM's time**": f"**{large / static:.1f}**",
+        "1,000 × 1": f"{column:.3f}",
+        "… OSRM, static, to one": f"{static_column:.3f}",
+        "… **times OSRM's time, to one**": f"**{column / static_column:.1f}**",
+    }
 
 
 def training() -> Table:
@@ -239,6 +267,7 @@ def questions() -> Table:
     """The other questions, in ms: median over five random trips at a weekday's peak"""
     yield ["", *(city.name for city in (PORTO, MILAN, LARGE))]
     asks = {
+        "Route": lambda model, a, b: model.route(a, b, depart=PEAK),
         "Arrive by": lambda model, a, b: model.route(a, b, arrive=PEAK),
         "Route and three alternatives": lambda model, a, b: model.alternatives(
             model.route(a, b, depart=PEAK)
@@ -253,6 +282,20 @@ def questions() -> Table:
         yield [name, *(f"{np.median(seconds_each(each, city_trips)) * 1e3:,.1f}" for city_trips in trips)]
 
 
+def whole_map() -> Table:
+    """Work on a whole map, in seconds"""
+    yield ["", *(city.name for city in (PORTO, MILAN))]
+    tasks = {
+        "`load`": lambda city: load(city.model_file),
+        "`streets`": lambda city: city.model.streets(at=PEAK),
+        "`to_networkx`": lambda city: city.model.to_networkx(depart=PEAK),
+        "Export to GraphML": lambda city: export_roads(city.model, city.folder / "roads.graphml", PEAK),
+        "Export to GeoPackage": lambda city: export_roads(city.model, city.folder / "roads.gpkg", PEAK),
+    }
+    for name, task in tasks.items():
+        yield [name, *(f"{seconds_each(task, [(city,)] * 2).min():.2f}" for city in (PORTO, MILAN))]
+
+
 def _spread(times: np.ndarray) -> str:
     return f"{times.mean():,.{int(times.mean() < 20)}f} / {np.quantile(times, 0.99):,.0f}"
 
@@ -260,7 +303,7 @@ def _spread(times: np.ndarray) -> str:
 def main() -> None:
     sections = {
         each.__name__: each
-        for each in (routes, agreement, predict, matrices, training, one_shot, large, questions)
+        for each in (routes, agreement, predict, matrices, training, one_shot, large, questions, whole_map)
     }
     for name in sys.argv[1:] or sections:
         header, *rows = sections[name]()

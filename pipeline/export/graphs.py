@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import gzip
 from collections import Counter
 from datetime import datetime
+from pathlib import Path
 from typing import Any
+from xml.sax.saxutils import escape
 
 import networkx as nx
 import numpy as np
@@ -22,6 +25,7 @@ SAME_ROAD_M = 10.0  # how far a road may have moved between two editions of a ma
 SAME_LINE_M = 0.5  # a footway is no road's copy unless it lies right on it
 WALKING_KPH = 5.0
 
+_NOT_XML = dict.fromkeys([*range(9), 11, 12, *range(14, 32), 0xFFFE, 0xFFFF])  # letters that XML cannot hold
 _FLAG_TAGS = {
     "toll": ("toll", "yes"),
     "roundabout": ("junction", "roundabout"),
@@ -46,9 +50,44 @@ def to_networkx(engine: Engine, trips_by_edge: np.ndarray, depart: datetime) -> 
     graph = nx.MultiDiGraph(crs="epsg:4326", simplified=True, created_with="roadclock")
     graph.graph["depart"] = depart.isoformat()
     _add_nodes(graph, network, kept)
-    for row in table.loc[kept].reset_index().to_dict("records"):
+    columns = {name: column.tolist() for name, column in table.loc[kept].reset_index().items()}
+    for values in zip(*columns.values(), strict=True):
+        row = dict(zip(columns, values, strict=True))
         graph.add_edge(row["from_node"], row["to_node"], **_edge_attributes(row))
     return graph
+
+
+def write_graphml(graph: nx.MultiDiGraph, path: Path) -> None:
+    """The file of `osmnx.save_graphml`, in which every value is text, without a tree of it all in memory."""
+    nodes, edges = graph.nodes(data=True), list(graph.edges(keys=True, data=True))
+    owners_of = {
+        "graph": [graph.graph],
+        "node": [data for _, data in nodes],
+        "edge": [edge[3] for edge in edges],
+    }
+    lines = shapely.to_wkt([data["geometry"] for data in owners_of["edge"]], rounding_precision=-1).tolist()
+
+    def as_xml(kind: str, data: dict[str, Any]) -> str:
+        texts = (
+            (key, escape(each.translate(_NOT_XML)) if type(each) is str else each)
+            for key, each in data.items()
+        )
+        return "".join(f'<data key="{kind}_{key}">{text}</data>' for key, text in texts)
+
+    with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "wt", encoding="utf-8") as file:
+        file.write(
+            '<?xml version="1.0" encoding="utf-8"?>\n<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n'
+        )
+        for kind, owned in owners_of.items():
+            for key in sorted(set().union(*owned)):
+                file.write(f'<key id="{kind}_{key}" for="{kind}" attr.name="{key}" attr.type="string"/>\n')
+        file.write(f'<graph edgedefault="directed">{as_xml("graph", graph.graph)}\n')
+        for node, data in nodes:
+            file.write(f'<node id="{node}">{as_xml("node", data)}</node>\n')
+        for (tail, head, key, data), line in zip(edges, lines, strict=True):
+            inside = as_xml("edge", data | {"geometry": line})
+            file.write(f'<edge source="{tail}" target="{head}" id="{key}">{inside}</edge>\n')
+        file.write("</graph>\n</graphml>\n")
 
 
 def annotate(engine: Engine, graph: nx.MultiDiGraph, depart: datetime) -> nx.MultiDiGraph:

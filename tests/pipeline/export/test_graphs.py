@@ -4,10 +4,12 @@ import networkx as nx
 import numpy as np
 import osmnx as ox
 import pytest
+from support.costs import model_of
 from support.maps import NORTH_WEST, ascii_map, edge, letters, osmnx_graph
 
 from roadclock.data.errors import MapError
 from roadclock.data.roads.read import read_roads
+from roadclock.pipeline.export.graphs import write_graphml
 
 ART = """
     A-a-B---C-c-D
@@ -113,3 +115,12 @@ def test_a_later_edition_of_the_map(model_of):
 def test_a_graph_of_another_city_is_refused(model_of):
     with pytest.raises(MapError, match="same area"):
         model_of(ascii_map(ART, WAYS)).annotate(osmnx_graph(ART, WAYS, origin=(45.46, 9.19)))
+
+
+def test_graphml_holds_what_osmnx_would_write(tmp_path):
+    roads = ascii_map("A-B\n| |\nC-D", {"AB": {"name": 'Fish & <Chips> "Row"'}, "BDCA": {"oneway": "yes"}})
+    graph = model_of(roads).to_networkx(depart="tue 08:00")
+    ox.save_graphml(graph, tmp_path / "theirs.graphml")
+    write_graphml(graph, tmp_path / "ours.graphml.gz")
+    ours, theirs = (ox.load_graphml(tmp_path / name) for name in ("ours.graphml.gz", "theirs.graphml"))
+    assert len(ours.edges) > 2 and nx.utils.graphs_equal(ours, theirs)
