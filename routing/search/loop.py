@@ -2,6 +2,7 @@
 
 A state's label is the earliest time at which its edge can be entered. Costs are FIFO, so that is also the
 best time to leave it. A label that improves is queued again, so potentials need only be admissible.
+A state that offers no choice of roads is passed at once, which spares it the queue and its potential.
 """
 
 from typing import Any, NamedTuple
@@ -55,7 +56,7 @@ class Workspace(NamedTuple):
     counts: np.ndarray  # int64: REACHED, SEEDED, SETTLED
     heap: Heap
     potentials: Potentials
-    path: np.ndarray  # int32: `trace_path` fills it from the back
+    path: np.ndarray  # int32: a search's stack of states to pass; then `trace_path` fills it from the back
 
 
 def new_workspace(graph: SearchGraph) -> Workspace:
@@ -92,7 +93,7 @@ def search(
     labels, heap, week_s = work.labels, work.heap, start.week_s
     for state in work.reached[: work.counts[REACHED]]:
         labels[state]["enter_s"] = np.inf
-    size = reached = settled = 0
+    size = reached = settled = passing = 0
 
     for seed in work.seeds[: work.counts[SEEDED]]:
         state = seed["state"]
@@ -103,9 +104,13 @@ def search(
             size = push(heap, size, state, progress_s(heuristic.progress, week_s + exit_s))
 
     limit = _limit(heuristic, goals, week_s, horizon_s)
-    while size > 0 and heap.key[0] < limit:
-        state = np.uint32(heap.state[0])
-        size, settled = pop(heap, size), settled + 1
+    while passing > 0 or (size > 0 and heap.key[0] < limit):
+        if passing > 0:
+            passing -= 1
+            state = np.uint32(work.path[passing])
+        else:
+            state = np.uint32(heap.state[0])
+            size, settled = pop(heap, size), settled + 1
         now_s = labels[state]["exit_s"]
         if goals.first_entry[np.uint32(turns.junction[state])] != NONE:
             _try_entries(turns, costs, goals, state, start, now_s)
@@ -126,6 +131,9 @@ def search(
             if label["enter_s"] == np.inf:
                 work.reached[reached], reached = next_state, reached + 1
             label["enter_s"], label["exit_s"], label["parent"] = enter_s, exit_s, state
+            if turns.first[next_state + np.uint32(1)] - turns.first[next_state] < 2:
+                work.path[passing], passing = next_state, passing + 1
+                continue
             if heuristic.kind == TABLE:
                 left_ms = heuristic.table_ms[next_state]
             else:
