@@ -18,10 +18,8 @@ from .search.loop import SearchGraph, start_fraction
 from .summary import SUMMARY, drive
 from .turns import Corners, Turns
 
-_LEAD_S, _LEAD_S_M = (
-    300.0,
-    0.06,
-)  # about how far apart in time a group's origins may be; it affects only speed
+# A search's lead is about how far apart in time a group's origins may be. It affects only the speed.
+_LEAD_S, _LEAD_S_M = 300.0, 0.03
 
 
 class Cells(NamedTuple):

@@ -167,9 +167,9 @@ def _eta_over_cost(
     depart = Instant((when.week_s - before_s) % WEEK_S, when.utc_s - before_s)
     ends = origins["lat"], origins["lon"], targets["lat"], targets["lon"]
     request = Request(*ends, depart, request.heading, request.adjustment)
-    found = time_planned(
-        engine, Planned(request, origins, targets, engine.router.plan(origins, targets, depart))
-    )
+    router = engine.router
+    paths = router.plan(origins, targets, depart) if towards else router.plan_from(centre[0], targets, when)
+    found = time_planned(engine, Planned(request, origins, targets, paths))
     drive_s, eta_s = found["drive_s"], found["eta_s"]
     timed = drive_s > 0
     if not timed.any():
