@@ -12,7 +12,8 @@ import osmium
 from scipy.spatial import Delaunay, KDTree
 
 from roadclock.data.files import atomic_path
-from roadclock.data.geometry import to_degrees
+from roadclock.data.geometry import plane_at, to_degrees
+from roadclock.pipeline.simulate.city import CENTRE
 
 BLOCK_M = 100.0
 MEAN_TOWN_JUNCTIONS = 1000
@@ -135,7 +136,7 @@ def write_large_map(path: Path, junctions: int, *, seed: int = 0) -> None:
     """Write a map of about this many junctions, as .osm.pbf or .osm by the file's ending."""
     drawing = draw_map(junctions, seed)
     places = np.array(drawing.nodes)
-    degrees = to_degrees(np.column_stack([places.real, places.imag])).tolist()
+    degrees = np.column_stack(to_degrees(plane_at(*CENTRE), places.real, places.imag)).tolist()
     with atomic_path(path) as scratch, osmium.SimpleWriter(scratch) as writer:
         for osm_id, (lat, lon) in enumerate(degrees, 1):
             writer.add_node(osmium.osm.mutable.Node(id=osm_id, location=(lon, lat)))

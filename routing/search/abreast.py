@@ -25,6 +25,7 @@ from .loop import SEEDED, SearchGraph, Workspace, depart_from
 _MARK = np.dtype([("due_s", "f8"), ("least_s", "f8"), ("waited", "u4"), ("is_reached", "u4")])
 REACHED, _FAR, _NEAR = range(3)
 _STRIDE_S = 60.0  # that a round moves the front on
+_ROUNDING_S = 1e-9  # of two paths that wait for the same moment, the first one found is kept
 _LAST_SPARE = 2
 FROM_SEED = -2  # less a seed's state, the parent of a state that follows that seed
 
@@ -145,7 +146,7 @@ def _pass_on(
             front.reached[counts[REACHED]] = onto
             counts[REACHED] += 1
         known_s = load(front.enter_s, onto)
-        sooner = enter_s < known_s
+        sooner = enter_s + _ROUNDING_S < known_s
         lanes = bits(sooner)
         if lanes:
             store(front.enter_s, onto, where(sooner, enter_s, known_s))
