@@ -102,13 +102,7 @@ def test_so_are_those_that_wait_for_a_road_to_open(model, points, wait_s):
 
 @pytest.mark.parametrize("time", ["12:00", "22:59", "05:59"])
 def test_so_are_those_with_ends_in_a_zone_or_on_a_street_that_is_closed_by_day(time):
-    art = """
-        A-B-----E
-          |     |
-        P-G     |
-          |     |
-        D-C-H-I-F
-        """
+    art = "A-B-----E\n\nP-G\n\nD-C-H-I-F"
     zone, closed = ({"motor_vehicle:conditional": f"{who} @ (06:00-23:00)"} for who in ("destination", "no"))
     model = model_of(ascii_map(art, {"AB": {}, "BGC": zone, "GP": zone, "CD": closed, "BEFIHC": {}}))
     points = random_points(model.network, 60, np.random.default_rng(2))
