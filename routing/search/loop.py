@@ -1,7 +1,8 @@
-"""The one search loop: time-dependent A* over the turn graph, for routes, matrices and isochrones.
+"""The one search loop: time-dependent A* over the turn graph, for routes and isochrones.
 
 A state's label is the earliest time at which its edge can be entered. Costs are FIFO, so that is also the
 best time to leave it. A label that improves is queued again, so potentials need only be admissible.
+A state that offers no choice of roads is passed at once, which spares it the queue and its potential.
 """
 
 from typing import Any, NamedTuple
@@ -14,11 +15,12 @@ from ...data.network import NO_EDGE, Edges, Junctions
 from ..costs.travel import Costs, edge_back_s, edge_s, later, turn_back_s, turn_s
 from ..turns import Turns
 from .bounds import progress_s, regime_for
-from .goals import NONE, Goals, forget_arrivals, junction_at, offer, set_targets
+from .goals import NONE, Goals, forget_arrivals, junction_at, offer, set_targets, ways_in
 from .heap import Heap, clear, new_heap, pop, push
 from .potentials import (
     HIERARCHY,
     REGIME,
+    TABLE,
     Heuristic,
     Potentials,
     descend_to,
@@ -33,7 +35,7 @@ REACHED, SEEDED, SETTLED = range(3)
 READY = -1
 FORWARD = np.False_  # typed as a flag rather than as a literal, so that `search` is compiled only once
 _SHORT_TRIP_S = 240.0
-_OVER_BOUND = 1.1  # a trip's time over its lower bound; a wrong guess costs only a second search
+OVER_BOUND = 1.1  # a trip's time over its lower bound; a wrong guess costs only a second search
 
 
 class SearchGraph(NamedTuple):
@@ -54,7 +56,7 @@ class Workspace(NamedTuple):
     counts: np.ndarray  # int64: REACHED, SEEDED, SETTLED
     heap: Heap
     potentials: Potentials
-    path: np.ndarray  # int32: `trace_path` fills it from the back
+    path: np.ndarray  # int32: a search's stack of states to pass; then `trace_path` fills it from the back
 
 
 def new_workspace(graph: SearchGraph) -> Workspace:
@@ -91,7 +93,7 @@ def search(
     labels, heap, week_s = work.labels, work.heap, start.week_s
     for state in work.reached[: work.counts[REACHED]]:
         labels[state]["enter_s"] = np.inf
-    size = reached = settled = 0
+    size = reached = settled = passing = 0
 
     for seed in work.seeds[: work.counts[SEEDED]]:
         state = seed["state"]
@@ -102,9 +104,13 @@ def search(
             size = push(heap, size, state, progress_s(heuristic.progress, week_s + exit_s))
 
     limit = _limit(heuristic, goals, week_s, horizon_s)
-    while size > 0 and heap.key[0] < limit:
-        state = np.uint32(heap.state[0])
-        size, settled = pop(heap, size), settled + 1
+    while passing > 0 or (size > 0 and heap.key[0] < limit):
+        if passing > 0:
+            passing -= 1
+            state = np.uint32(work.path[passing])
+        else:
+            state = np.uint32(heap.state[0])
+            size, settled = pop(heap, size), settled + 1
         now_s = labels[state]["exit_s"]
         if goals.first_entry[np.uint32(turns.junction[state])] != NONE:
             _try_entries(turns, costs, goals, state, start, now_s)
@@ -125,9 +131,14 @@ def search(
             if label["enter_s"] == np.inf:
                 work.reached[reached], reached = next_state, reached + 1
             label["enter_s"], label["exit_s"], label["parent"] = enter_s, exit_s, state
-            left_ms = potential_ms(
-                heuristic, work.potentials, junctions, np.uint32(turns.junction[next_state])
-            )
+            if turns.first[next_state + np.uint32(1)] - turns.first[next_state] < 2:
+                work.path[passing], passing = next_state, passing + 1
+                continue
+            if heuristic.kind == TABLE:
+                left_ms = heuristic.table_ms[next_state]
+            else:
+                junction = np.uint32(turns.junction[next_state])
+                left_ms = potential_ms(heuristic, work.potentials, junctions, junction)
             size = push(
                 heap, size, next_state, progress_s(heuristic.progress, week_s + exit_s) + left_ms * 0.001
             )
@@ -210,6 +221,13 @@ def depart_from(
             index = entry["next"]
 
 
+def arrive_at(graph: SearchGraph, work: Workspace, target: Record) -> None:
+    """Seed a backward search with the states in which a trip can end at a position."""
+    _, states, shares = ways_in(graph.edges, graph.turns, np.array([target]))
+    work.seeds["state"][: len(states)], work.seeds["share"][: len(states)] = states, shares
+    work.counts[SEEDED] = len(states)
+
+
 @inlined
 def start_fraction(edges: Edges, origin: Record, edge: Index) -> float:
     """Where a path from `origin` joins its first edge."""
@@ -245,7 +263,7 @@ def find_route(
         if heuristic.kind == HIERARCHY:
             if not heuristic.ready[regime]:
                 return regime
-            trip_s = max(trip_s, _OVER_BOUND * _aim(graph, heuristic, potentials, goals, origin))
+            trip_s = max(trip_s, OVER_BOUND * _aim(graph, heuristic, potentials, goals, origin))
             if regime_for(table, heuristic.regime, heuristic.dated, start, trip_s) != regime:
                 continue
         depart_from(graph, costs, work, goals, origin, start)

@@ -40,7 +40,7 @@ def with_random_trees(model, features):
 
     old = model.engine.calibrations
     calibrations = old._replace(planned=grown(old.planned), underway=grown(old.planned))
-    return Model(Engine(model.router, calibrations), model.trips_by_edge, model.facts)
+    return Model(Engine(model.router, calibrations), model.sightings, model.facts)
 
 
 @pytest.fixture(scope="module")
@@ -77,6 +77,10 @@ def test_so_are_those_of_moving_vehicles_and_of_more_targets_than_a_block(model,
     assert_cells_are_routes(model, points[:4], targets, headings=[None, 10, 200, None])
 
 
+def test_so_are_those_from_many_sources_to_a_few(model, points):
+    assert_cells_are_routes(model, points, points[:2], headings=[None, 45] * 30)
+
+
 def test_so_are_those_of_trees_that_read_the_path(points):
     assert_cells_are_routes(with_random_trees(trained_town(), FIRST_OF_PATH + 10), points[:10], points[:10])
 
@@ -91,9 +95,18 @@ def test_so_are_those_that_wait_for_a_road_to_open(model, points, wait_s):
     edges, depart_s = model.network.edges, model.clock.resolve(PEAK).timestamp()
     street = np.flatnonzero(edges.way_id == 3)
     overlay = closing(len(edges.tail), street, during(until_s=depart_s + wait_s))
-    closed = Model(model.engine.on(model.router.overlaid(overlay)), model.trips_by_edge, model.facts)
+    closed = Model(model.engine.on(model.router.overlaid(overlay)), model.sightings, model.facts)
     cells = assert_cells_are_routes(closed, points[:30], points[30:], names=FIGURES[:2])
     assert (cells.drive_s != model.matrix(points[:30], points[30:], depart=PEAK).drive_s).mean() > 0.02
+
+
+@pytest.mark.parametrize("time", ["12:00", "22:59", "05:59"])
+def test_so_are_those_with_ends_in_a_zone_or_on_a_street_that_is_closed_by_day(time):
+    art = "A-B-----E\n\nP-G\n\nD-C-H-I-F"
+    zone, closed = ({"motor_vehicle:conditional": f"{who} @ (06:00-23:00)"} for who in ("destination", "no"))
+    model = model_of(ascii_map(art, {"AB": {}, "BGC": zone, "GP": zone, "CD": closed, "BEFIHC": {}}))
+    points = random_points(model.network, 60, np.random.default_rng(2))
+    assert_cells_are_routes(model, points[:30], points[30:], f"{TUESDAY} {time}")
 
 
 @pytest.mark.parametrize("count", [7, 70])
