@@ -124,7 +124,9 @@ class Model:
                 request._replace(depart=instant_of(self.clock.at(utc_s))), stops, prefer, algorithm
             )
 
-        return latest_departure(route_at, time.timestamp(), confidence)
+        return latest_departure(
+            route_at, time.timestamp(), confidence, is_smooth=not self.engine.calibrations.reads_routes
+        )
 
     def remaining(
         self,

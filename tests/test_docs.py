@@ -19,10 +19,8 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 @pytest.fixture(scope="module")
-def demo_folder(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("demo")
-    assert roadclock("demo", "--out", folder).code == 0
-    return folder
+def demo_folder(finished_demo):
+    return finished_demo[0]
 
 
 def examples(page):

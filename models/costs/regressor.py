@@ -44,12 +44,20 @@ class RoadCostRegressor(BaseEstimator):
 
     def predict(self, edges: pd.DataFrame, week_s: np.ndarray | float) -> np.ndarray:
         """Seconds to drive each row of `RoadNetwork.edge_table()`, entered that long after Monday 00:00."""
+        return self._seconds(self._numbers_of(edges), np.ravel(week_s))
+
+    def predict_week(self, edges: pd.DataFrame) -> np.ndarray:
+        """Hour by edge: `predict` at each whole hour of the week, in one go."""
+        numbers = self._numbers_of(edges)
+        return self.least_s_[numbers] + np.exp(self.curves_.astype(np.float32) @ self.loadings_[numbers].T)
+
+    def _numbers_of(self, edges: pd.DataFrame) -> np.ndarray:
         check_is_fitted(self)
         numbers = edges.index.to_numpy()
         known = numbers[numbers < len(self.lengths_m_)]
         if not np.array_equal(self.lengths_m_.take(known), edges["length_m"]):
             raise InputError("The regressor was fitted on another map. Use the map of its observations.")
-        return self._seconds(numbers, np.ravel(week_s))
+        return numbers
 
     def time_legs(self, legs: Legs) -> np.ndarray:
         """The seconds that each leg is expected to take."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol, cast
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from ...data.network import RoadNetwork
 from ...data.progress import track
 from ...routing.costs.profiles import KNOTS, Profiles, compress
 from ...routing.turns import TURN_CLASSES
+from .regressor import RoadCostRegressor
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -45,18 +46,25 @@ def predict_costs(network: RoadNetwork, regressor: FittedRegressor) -> tuple[Pro
 
 
 def _predict_week(network: RoadNetwork, regressor: FittedRegressor, edges: pd.DataFrame) -> np.ndarray:
+    is_ours = type(regressor) is RoadCostRegressor  # a subclass may have a `predict` of its own
+    seconds = cast(Any, regressor).predict_week(edges) if is_ours else _hour_by_hour(regressor, edges)
+    if not (seconds.min() >= 0 and seconds.max() < np.inf):
+        hour, bad = np.argwhere(~(np.isfinite(seconds) & (seconds >= 0)))[0]
+        raise CostError(
+            f"The regressor gave {seconds[hour, bad]:g} s for "
+            f"{network.describe_edge(int(edges.index[bad]))} on "
+            f"{WEEKDAYS[hour // 24].title()} {hour % 24:02}:00. Costs must be finite and not negative."
+        )
+    return seconds
+
+
+def _hour_by_hour(regressor: FittedRegressor, edges: pd.DataFrame) -> np.ndarray:
     seconds = np.empty((KNOTS, len(edges)), np.float32)
     for hour, row in enumerate(seconds):
         predicted = np.ravel(regressor.predict(edges, np.full(len(edges), float(hour * HOUR_S))))
         if len(predicted) != len(edges):
             raise CostError(f"The regressor gave {len(predicted):,} costs for {len(edges):,} edges.")
         row[:] = predicted
-        if not (row.min() >= 0 and row.max() < np.inf):
-            bad = np.flatnonzero(~(np.isfinite(row) & (row >= 0)))[0]
-            raise CostError(
-                f"The regressor gave {row[bad]:g} s for {network.describe_edge(int(edges.index[bad]))} on "
-                f"{WEEKDAYS[hour // 24].title()} {hour % 24:02}:00. Costs must be finite and not negative."
-            )
     return seconds
 
 

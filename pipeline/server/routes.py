@@ -90,7 +90,9 @@ def _directed(model: Model, query: Query, ends: list[End], straight: bool) -> Ro
     if options["arrive"] is None:
         return route_at(free.request.depart.utc_s)
     deadline_s = model.clock.resolve(options["arrive"]).timestamp()
-    return latest_departure(route_at, deadline_s, options["confidence"])
+    return latest_departure(
+        route_at, deadline_s, options["confidence"], is_smooth=not model.engine.calibrations.reads_routes
+    )
 
 
 def _passes_alike(leg: RouteLeg, best: RouteLeg, positions: list[Position]) -> bool:

@@ -15,12 +15,12 @@ from ...data.network import RoadNetwork
 from ...models.eta.plannable import why_unplannable
 from ...models.observations import Legs, make_legs
 from ...models.rows import take_rows
-from ...routing.costs.profiles import Profiles
+from ...routing.costs.profiles import KNOTS, Profiles
 from ...routing.graph import RoadGraph
 from ...routing.lines import path_ends
 from ...routing.paths import Paths
 from ...routing.router import Router
-from ...routing.search.bounds import Bounds, build_bounds
+from ...routing.search.bounds import WINDOW_HOURS, Bounds, build_bounds
 from .placing import PlacedTrips
 from .workers import Workers
 
@@ -28,6 +28,8 @@ T = TypeVar("T")
 
 _TASK_EDGES = 600_000  # on all the routes of one task
 _DOUBTFUL_WEIGHT = 0.1  # of a record for which no route may stand, such as a round trip
+_TINY_MAP_EDGES = 1000  # on such a map, finding the bounds' windows takes longer than the searches
+_ALL_WEEK = Bounds(np.ones(KNOTS), np.zeros((len(WINDOW_HOURS), KNOTS), np.int64))
 _building = threading.Lock()
 
 
@@ -46,8 +48,9 @@ class RoutingPool(NamedTuple):
         trip_count: int,
     ) -> Iterator[T]:
         """`task(router, trips)` for each part, in order. Only the costs travel, since the map is there."""
-        bounds = build_bounds(self.graph.network, costs)
-        if trip_count < self.graph.network.edge_count / 2:  # too few to repay bounds for each time of day
+        network = self.graph.network
+        bounds = _ALL_WEEK if network.edge_count < _TINY_MAP_EDGES else build_bounds(network, costs)
+        if trip_count < network.edge_count / 2:  # too few to repay bounds for each time of day
             bounds = bounds._replace(regime=np.zeros_like(bounds.regime))
         with self.workers.share(_Costed(costs, bounds, task)) as costed:
             for wave in self.workers.waves(parts):

@@ -8,14 +8,6 @@ from roadclock.pipeline import load
 from roadclock.pipeline.simulate import demo
 
 
-@pytest.fixture(scope="module")
-def finished(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("demo") / "my demo"
-    outcome = roadclock("demo", "--out", folder)
-    assert outcome.code == 0, outcome.err
-    return folder, outcome.out
-
-
 @pytest.fixture
 def instant_demo(monkeypatch):
     """Stands in for the long work, writing other content at each run."""
@@ -30,8 +22,8 @@ def instant_demo(monkeypatch):
     return runs
 
 
-def test_demo_leaves_its_files_and_a_route_that_changes_at_rush_hour(finished):
-    folder, text = finished
+def test_demo_leaves_its_files_and_a_route_that_changes_at_rush_hour(finished_demo):
+    folder, text = finished_demo
     assert {path.name for path in folder.glob("[!.]*")} == set(demo.FILES)
     assert (folder / demo.PICTURE_FILE).read_bytes().startswith(b"\x89PNG")
     model = load(folder / demo.MODEL)
@@ -42,8 +34,10 @@ def test_demo_leaves_its_files_and_a_route_that_changes_at_rush_hour(finished):
     assert "Ring Road" in text
 
 
-def test_suggested_commands_run(finished):
-    commands = [shlex.split(line)[1:] for line in finished[1].splitlines() if line.startswith("  roadclock ")]
+def test_suggested_commands_run(finished_demo):
+    commands = [
+        shlex.split(line)[1:] for line in finished_demo[1].splitlines() if line.startswith("  roadclock ")
+    ]
     assert [roadclock(*command).code for command in commands if command[0] != "serve"] == [0, 0, 0]
 
 

@@ -130,7 +130,7 @@ def test_every_road_of_the_mainland_leads_to_every_other(seed):
     turns = graph.turns
     arcs = Arcs(len(turns.edge), owners(turns.first), turns.next_state)
     for start in np.flatnonzero(graph.connected):
-        reached = turns.edge[np.isfinite(arcs.distances(np.arange(arcs.count) == start))]
+        reached = turns.edge[np.isfinite(arcs.distances(np.arange(arcs.size) == start))]
         either_way = np.r_[reached, graph.network.edges.twin[reached]]
         assert np.isin(np.flatnonzero(graph.connected), either_way).all()
 
