@@ -40,7 +40,7 @@ def streets(
     check_outputs([(out, LAYER), (picture, PICTURE)], [model_file, *conditions.files()])
     model = conditions.open(model_file, at)
     table = model.streets(time := model.clock.resolve(at))
-    if not _hand_over(table, out, picture, "draw_streets", as_json):
+    if not _hand_over(table, out, picture, as_json):
         say(f"{moment(time)}: {min(top, len(table))} of {len(table):,} streets and directions")
         rows = [
             (
@@ -71,7 +71,7 @@ def profile(
     check_outputs([(out, TABLE), (picture, PICTURE)], [model_file, *conditions.files()])
     is_number = street.startswith("#") and street[1:].isdecimal()
     table = conditions.open(model_file, at).profile(int(street[1:]) if is_number else street, at)
-    if _hand_over(table, out, picture, "draw_profile", as_json):
+    if _hand_over(table, out, picture, as_json):
         return
     hours = range(0, 24, 2)
     for number, part in table.groupby("street", sort=False):
@@ -104,7 +104,7 @@ def compare(
 
     model = open_model(after)
     table = compare(before, model, time := model.clock.resolve(at))
-    if _hand_over(table, out, picture, "draw_changes", as_json):
+    if _hand_over(table, out, picture, as_json):
         return
     changed = table[table["changed"]]
     say(
@@ -127,18 +127,21 @@ def compare(
     _say(table, [(*_STREET, *headings), *rows] if rows else [], "<<>>>>>>")
 
 
-def _hand_over(table: Any, out: Path | None, picture: Path | None, drawing: str, as_json: bool) -> bool:
+def _hand_over(table: Any, out: Path | None, picture: Path | None, as_json: bool) -> bool:
     """Write the files and the JSON. Returns whether that is all."""
     plain = table.reset_index(drop=table.index.name is None)
     if out:
         from ...data.tables.write import write_table
         from ..export.roads import write_layer
 
-        write_layer(plain, out, "streets") if "geometry" in plain else write_table(plain, out)
+        if "geometry" in plain:
+            write_layer(plain, out, "streets")
+        else:
+            write_table(plain, out)
     if picture:
-        from ..streets import pictures
+        from ..streets.pictures import draw_table
 
-        getattr(pictures, drawing)(table, picture)
+        draw_table(table, picture)
     if as_json:
         plain = (
             plain.drop(columns="geometry")

@@ -14,7 +14,7 @@ from ...data.clock import Moment
 from ...data.files import ROADS, StrPath, atomic_path, check_outputs
 from ...data.network import speed_kph
 from ...data.tables.write import write_table
-from .graphs import edge_geometries
+from .graphs import edge_geometries, write_graphml
 
 if TYPE_CHECKING:
     from ..model import Model
@@ -73,7 +73,5 @@ def road_table(model: Model, depart: Moment = None) -> gpd.GeoDataFrame:
 
 
 def _write_graph(model: Model, path: StrPath, depart: Moment) -> None:
-    import osmnx
-
     with atomic_path(path) as scratch:
-        osmnx.save_graphml(model.to_networkx(depart=depart), scratch)
+        write_graphml(model.to_networkx(depart=depart), scratch)

@@ -20,7 +20,13 @@ from .week import INFERRED
 _LABELLED, _MOST_PARTS = 8, 4
 
 
-def draw_streets(table: Any, path: StrPath) -> None:
+def draw_table(table: pd.DataFrame, path: StrPath) -> None:
+    """The picture that suits a table from `compare`, `profile` or `streets`."""
+    draw = _draw_changes if "changed" in table else _draw_profile if "hour" in table else _draw_streets
+    draw(table, path)
+
+
+def _draw_streets(table: Any, path: StrPath) -> None:
     """A map of the time lost on each kilometre; or of speeds, if the model does not know that."""
     lost = 60_000 * table["lost_vehicle_h"] / table["length_m"].clip(lower=100)
     if not (lost > 0).any():
@@ -39,7 +45,7 @@ def draw_streets(table: Any, path: StrPath) -> None:
     )
 
 
-def draw_changes(table: Any, path: StrPath) -> None:
+def _draw_changes(table: Any, path: StrPath) -> None:
     change = 100 * table["time_change"].where(table["changed"])
     _draw(
         table,
@@ -52,7 +58,7 @@ def draw_changes(table: Any, path: StrPath) -> None:
     )
 
 
-def draw_profile(table: pd.DataFrame, path: StrPath) -> None:
+def _draw_profile(table: pd.DataFrame, path: StrPath) -> None:
     """A street's week, with a line for each of its busiest directions."""
     speed, trips = Figure((10, 5.5), layout="constrained").subplots(2, sharex=True, height_ratios=[3, 1])
     for (_, part), colour in zip(
