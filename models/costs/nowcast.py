@@ -88,7 +88,7 @@ def _fit(
         error = np.log(drives.duration_s / drives.expected_s / factor) / drives.spread
         typical = np.median(np.r_[abs(error[drives.is_first_of_trip()]), [_MEDIAN_ERROR] * 6])
         scale = max(typical / _MEDIAN_ERROR, 1)
-        pull = np.tanh(error / scale) / _SLOPE_OF_TANH * (abs(error) < _WILD * scale)
+        pull = np.tanh(error / scale) / _SLOPE_OF_TANH * ~_is_wild(drives, error / scale)
         noise = scale * drives.spread * factor * np.where(held_up_s > 0, 3, 1)
         weights = process.solve(noise, fitted + noise * pull, weights)
         fitted = process.covariance_times(weights)
@@ -96,6 +96,14 @@ def _fit(
             probed = process.solve(noise, noise * probe, probed)
             process.learn(weights, probed, probe / noise)
     return process.effects_now(weights), delay_s
+
+
+def _is_wild(drives: Evidence, error: np.ndarray) -> np.ndarray:
+    """The drives that are far off, and all those of a trip that is far off as a whole."""
+    trip = np.unique(drives.trip, return_inverse=True)[1]
+    count = np.bincount(trip)
+    of_trip = np.bincount(trip, error) / np.sqrt(count + _TRIP_VARIANCE * count**2)
+    return (abs(error) > _WILD) | (abs(of_trip) > _WILD)[trip]
 
 
 class _Process:

@@ -80,6 +80,14 @@ def test_one_stuck_meter_moves_nothing_much(others):
     assert abs(ratio(dirty, usual=clean) - 1).max() < 0.03
 
 
+@pytest.mark.parametrize("slower", [4, 10])
+def test_one_wild_trace_moves_nothing_much(slower):
+    trips = morning("traces", 200)
+    trace = trips[trips.trip_id == trips.trip_id.value_counts().idxmax()]
+    wild = trace.assign(time=NOW - slower * (trace.time.max() - trace.time))
+    assert abs(ratio(trained_town().nowcast(wild, now=NOW)) - 1).max() < 0.05
+
+
 def test_roads_that_are_only_avoided_do_not_change_what_is_learned():
     model, ways = trained_town(), np.unique(grid_town().edges.way_id)[2:4]
     first, then = model.avoiding(ways=ways).nowcast(morning(), now=NOW), model.nowcast(morning(), now=NOW)
