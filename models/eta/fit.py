@@ -32,6 +32,7 @@ from .features import (
 from .pace import FEWEST_FOR_TREES, FOLDS, Examples, fit_pace
 from .predict import PROBABILITIES, Adjustment, Calibration, no_calibration, thin_data_variance
 from .ridge import fit_covariates, tamed
+from .sums import day_correlation
 from .trees import Forest, constant_forest, forest_sums, join_forests
 
 ROUTE_FEATURES = (*LEARNED, *OF_ENDS, *OF_END_ROADS, *TYPICAL)  # the same for any route between two ends
@@ -58,6 +59,7 @@ class HeldOut(NamedTuple):
     mae_s: float
     coverage: float
     scaled_limits_mae_s: float  # of the same routes at the speed limits, times the best single factor
+    day_correlation: float  # between the errors of two trips of one day
 
 
 class Calibrator:
@@ -105,7 +107,8 @@ class Calibrator:
         unforeseen = examples.rows[:, DAY_LEVEL] - self._foreseen(self._days(outcomes))
         error, odd = np.log(examples.duration_s / held_out_s) + unforeseen, examples.fold % 2 == 1
         calibration, spread = self._fit_spread(calibration, outcomes, examples, error, features)
-        return _with_interval(calibration, error, spread), _held_out(outcomes, error, error / spread, odd)
+        held_out = _held_out(outcomes, error, error / spread, odd, self._days(outcomes))
+        return _with_interval(calibration, error, spread), held_out
 
     def _fit_spread(
         self,
@@ -189,7 +192,7 @@ def _with_interval(calibration: Calibration, error: np.ndarray, spread: np.ndarr
 
 
 def _held_out(
-    outcomes: Outcomes, error: np.ndarray, standardised: np.ndarray, odd: np.ndarray
+    outcomes: Outcomes, error: np.ndarray, standardised: np.ndarray, odd: np.ndarray, day: np.ndarray
 ) -> HeldOut | None:
     """Each half's interval comes from the other half's errors."""
     if odd.all() or not odd.any():
@@ -205,6 +208,7 @@ def _held_out(
         _mae_s(duration_s, error),
         float(inside / len(odd)),
         float(abs(scaled_s - duration_s).mean()),
+        day_correlation(standardised, day),
     )
 
 

@@ -17,9 +17,23 @@ import numpy as np
 from .predict import PROBABILITIES
 
 DAYS = 4001
-USUAL_CORRELATION = 0.03
+USUAL_CORRELATION = 0.025
 
+# Days to come stray further than held-out days do, whose neighbours showed the season and the trend.
+_UNFORESEEN = 0.01
+_USUAL_DAYS = 5  # what the training days show is half believed after so many full days
 _LEVELS = np.linspace(0, 1, DAYS)
+
+
+def day_correlation(errors: np.ndarray, day: np.ndarray) -> float:
+    """The correlation to expect between two trips of one day, from held-out standardised errors."""
+    scores = _normal_scores()[np.argsort(np.argsort(errors)) * (DAYS - 1) // max(len(errors) - 1, 1)]
+    _, index, counts = np.unique(day, return_inverse=True, return_counts=True)
+    pairs = counts * (counts - 1)
+    mean_product = (np.bincount(index, scores) ** 2 - np.bincount(index, scores**2)) / np.maximum(pairs, 1)
+    weights = (pairs > 0) / (1 + 1 / (USUAL_CORRELATION * counts)) ** 2  # a day of few trips shows little
+    seen = weights @ mean_product + _USUAL_DAYS * (USUAL_CORRELATION - _UNFORESEEN)
+    return round(float(np.clip(seen / (weights.sum() + _USUAL_DAYS), 0, 0.9)) + _UNFORESEEN, 4)
 
 
 def possible_errors(quantiles: np.ndarray) -> np.ndarray:

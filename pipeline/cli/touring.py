@@ -105,5 +105,7 @@ def _say_tour(tour: Tour) -> None:
         rows.append((str(number), name[:40], arrive, interval, wait, leave, f"{stop['p_on_time']:.0%}", late))
     say_table(rows, "><>>>>>>")
     say()
+    for remark in tour.remarks:
+        say(remark)
     if late_stops := [f"{name} by {duration(max(late_s, 1))}" for name, late_s in tour.lateness_s()]:
         say(f"Late: {', '.join(late_stops)}.")

@@ -16,13 +16,14 @@ from ...data.network import NO_EDGE
 from ...data.snap import MAX_OFFSET_M, off_map_error, snap
 from ...models.eta.calibrations import Calibrations
 from ...models.eta.features import Viewpoint
-from ...models.eta.predict import Calibration
+from ...models.eta.predict import PROBABILITIES, Calibration, quantile_s
 from ...routing.costs.overlay import closing, closures_of
 from ...routing.costs.profiles import constant_profiles
 from ...routing.costs.travel import costs_at
 from ...routing.ends import PassingClosures
 from ...routing.router import Router
-from .leg import LegPlanner, RouteLeg, Timing
+from .leg import INTERVAL, LegPlanner, RouteLeg, Timing
+from .progress import Progress
 from .request import Request, Stop
 from .route import Route
 
@@ -88,29 +89,51 @@ class Engine:
     def route(
         self, request: Request, via: Sequence[Stop] = (), prefer: str = "fastest", algorithm: str = "auto"
     ) -> Route:
-        """The best route for one request. Each leg leaves at the last one's ETA, plus the wait there."""
-        legs, whole, algorithm = [], request, self.router.heuristics.quickest(algorithm)
-        for stop in via:
-            leg = self._leg(request._replace(dest_lat=stop.lat, dest_lon=stop.lon), prefer, algorithm)
-            legs.append(leg._replace(wait_s=stop.wait_s))
-            leave = instant_of(self.clock.at(request.depart.utc_s + leg.eta_s + stop.wait_s))
-            request = request._replace(origin_lat=stop.lat, origin_lon=stop.lon, depart=leave, heading=np.nan)
-        legs.append(self._leg(request, prefer, algorithm))
-        return self.route_of(legs, whole, prefer)
+        """The best route for one request. Each leg is planned for the moment at which it likely begins."""
+        algorithm = self.router.heuristics.quickest(algorithm)
+        if not via:
+            return self.route_of([self._leg(request, prefer, algorithm)], request, prefer)
+        progress, onward = self._via_progress(), request
+        for stop in [*via, Stop(request.dest_lat, request.dest_lon)]:
+            onward = onward._replace(dest_lat=stop.lat, dest_lon=stop.lon)
+            progress = self.drive_on(progress, onward, prefer, algorithm).stay(stop.wait_s)
+            onward = onward._replace(origin_lat=stop.lat, origin_lon=stop.lon, heading=np.nan)
+        return self.route_of(list(progress.legs), request, prefer, progress.possible_s)
 
-    def route_of(self, legs: list[RouteLeg], request: Request, prefer: str) -> Route:
-        """Legs driven one after another."""
-        eta_s = low_s = high_s = drive_s = distance_m = 0.0
+    def drive_on(
+        self, progress: Progress, request: Request, prefer: str = "fastest", algorithm: str = "auto"
+    ) -> Progress:
+        """Add the leg between a request's ends. Its departure is the one from which `progress` counts."""
+        leave = instant_of(self.clock.at(request.depart.utc_s + progress.median_s))
+        leg = self._leg(request._replace(depart=leave), prefer, self.router.heuristics.quickest(algorithm))
+        return progress.drive(leg, self.calibrations, request.adjustment)
+
+    def route_through(self, legs: list[RouteLeg], request: Request, prefer: str) -> Route:
+        """Legs that were each planned on their own, timed as `route` times those between via points."""
+        progress = self._via_progress()
+        for leg in legs:
+            progress = progress.drive(leg, self.calibrations, request.adjustment).stay(leg.wait_s)
+        return self.route_of(list(progress.legs), request, prefer, progress.possible_s)
+
+    def route_of(
+        self, legs: list[RouteLeg], request: Request, prefer: str, possible_s: np.ndarray | None = None
+    ) -> Route:
+        """Legs whose times add up. Without their sum on the possible days, they err as one trip does."""
+        eta_s = drive_s = distance_m = 0.0
         for leg in legs:
             eta_s += leg.eta_s + leg.wait_s
-            low_s += leg.eta_low_s + leg.wait_s
-            high_s += leg.eta_high_s + leg.wait_s
             drive_s += leg.drive_s
             distance_m += leg.distance_m
+        first = legs[0]
+        quantiles, spread = self.calibrations.of(first.origin.moving).quantiles, first.spread
+        if possible_s is not None and eta_s:
+            quantiles, spread = np.log(np.quantile(possible_s, PROBABILITIES) / eta_s), 1.0
+        low_s, high_s = first.eta_low_s, first.eta_high_s
+        if eta_s != first.eta_s or possible_s is not None:
+            low_s, high_s = (float(quantile_s(quantiles, eta_s, spread, each)) for each in INTERVAL)
         depart, arrive = self.clock.at(request.depart.utc_s), self.clock.at(request.depart.utc_s + eta_s)
-        quantiles = [self.calibrations.of(leg.origin.moving).quantiles for leg in legs]
         figures = eta_s, low_s, high_s, drive_s, distance_m
-        return Route(*figures, depart, arrive, legs, request, prefer, self.graph, quantiles)
+        return Route(*figures, depart, arrive, legs, request, prefer, self.graph, quantiles, spread)
 
     def viewpoint(self, calibration: Calibration) -> Viewpoint:
         return Viewpoint(
@@ -130,6 +153,10 @@ class Engine:
             calibration=calibration,
         )
         return LegPlanner(chooser, algorithm, timing, self.closures)
+
+    def _via_progress(self) -> Progress:
+        """A file of format 1 keeps its answers, in which the legs' times and bounds simply add up."""
+        return Progress(1.0 if self.calibrations.reads_routes else self.calibrations.day_correlation)
 
     def _leg(self, request: Request, prefer: str, algorithm: str) -> RouteLeg:
         planners, moving = vars(self._local), not math.isnan(request.heading)

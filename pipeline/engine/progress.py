@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...models.eta.calibrations import Calibrations
+from ...models.eta.predict import Adjustment
 from ...models.eta.sums import DAYS, median, possible_durations_s
 from .leg import RouteLeg
 
@@ -21,12 +23,16 @@ class Progress(NamedTuple):
     possible_s: np.ndarray = np.zeros(DAYS)  # the time so far, on each of the possible days
     median_s: float = 0.0
 
-    def drive(self, leg: RouteLeg, quantiles: np.ndarray, shared_variance: float) -> Progress:
-        """`shared_variance` is of features that were left out, such as rain: all legs have the same."""
-        shared = min(round(shared_variance / (leg.spread**2 + 1e-12), 2), 1.0)
+    def drive(self, leg: RouteLeg, calibrations: Calibrations, adjustment: Adjustment) -> Progress:
+        # A feature that was left out, such as rain, is the same for all legs.
+        shared = min(round(adjustment.variance / (leg.spread**2 + 1e-12), 2), 1.0)
         correlation = self.correlation + (1 - self.correlation) * shared
-        possible_s = self.possible_s + possible_durations_s(
-            quantiles, leg.eta_s, leg.spread, len(self.legs), correlation
+        # A leg that waits for a closure to end is no sooner for leaving early, and absorbs some delay.
+        left_s = self.possible_s
+        if leg.closed_s:
+            left_s = np.maximum(left_s - leg.closed_s, self.median_s)
+        possible_s = left_s + possible_durations_s(
+            calibrations.of(leg.origin.moving).quantiles, leg.eta_s, leg.spread, len(self.legs), correlation
         )
         median_s = median(possible_s)
         legs = (*self.legs, leg._replace(eta_s=median_s - self.median_s))

@@ -6,24 +6,27 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from itertools import groupby
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ...data.geometry import Point, haversine_m
 from ...data.network import UNKNOWN_NODE
 from ...data.snap import FAR_OFFSET_M, far_remark
-from ...models.eta.predict import PROBABILITIES, check_probability, check_seconds, quantile_s
+from ...models.eta.predict import check_probability, check_seconds, probability_within, quantile_s
 from ...routing.graph import RoadGraph
 from ...routing.lines import line_of
 from .leg import RouteLeg
 from .request import Request
 from .steps import Step, steps_of
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
 Line = tuple[np.ndarray, np.ndarray, np.ndarray]  # latitudes, longitudes and OSM ids
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Route:
     """A route for one departure. ETAs include waits at via points; `drive_s` does not."""
 
@@ -38,7 +41,17 @@ class Route:
     request: Request = field(repr=False)
     prefer: str = field(repr=False)
     graph: RoadGraph = field(repr=False)
-    quantiles: list[np.ndarray] = field(repr=False)  # of each leg's calibration
+    quantiles: np.ndarray = field(repr=False)  # of log(realised / eta_s) / spread
+    spread: float = field(repr=False)
+
+    def __repr__(self) -> str:
+        minutes = minutes_in_words(self.eta_s, self.eta_low_s, self.eta_high_s)
+        lines = [
+            f"Route: {minutes}, {self.distance_m / 1000:.1f} km, {self.main_street}".rstrip(", "),
+            f"{self.depart:%a %Y-%m-%d %H:%M} to {self.arrive:%a %H:%M %Z}",
+            *self.remarks,
+        ]
+        return "\n  ".join(lines)
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle leaves the map behind, and holds what the route would read from it."""
@@ -74,16 +87,7 @@ class Route:
     def remarks(self) -> list[str]:
         """What a reader of the ETA must know: each point that the route misses by far, and any wait."""
         stops = [f"via point {number}" for number in range(1, len(self.legs))]
-        offsets_m = [self.origin_offset_m, *(leg.target.offset_m for leg in self.legs)]
-        remarks = [
-            far_remark(name, offset_m)
-            for name, offset_m in zip(["the origin", *stops, "the destination"], offsets_m, strict=True)
-            if offset_m > FAR_OFFSET_M
-        ]
-        if waited_s := round(self.closed_s):
-            wait = f"{waited_s} s" if waited_s < 120 else f"{waited_s / 60:,.0f} min"
-            remarks.append(f"The route waits {wait} for a closure to end.")
-        return remarks
+        return remarks_on(self, ["the origin", *stops, "the destination"])
 
     @cached_property
     def coordinates(self) -> list[Point]:
@@ -139,19 +143,32 @@ class Route:
     def within_s(self, probability: float) -> float:
         """The time within which the trip ends with this probability, from 0.01 to 0.99."""
         check_probability(probability)
-        return self._quantile_s(probability)
+        return float(quantile_s(self.quantiles, self.eta_s, self.spread, probability))
 
     def probability_within(self, seconds: float) -> float:
         """The probability that the trip ends within so many seconds."""
         check_seconds(seconds)
-        limits_s = [self._quantile_s(each) for each in PROBABILITIES.tolist()]
-        return 1.0 if seconds >= limits_s[-1] else float(np.interp(seconds, limits_s, PROBABILITIES))
+        return float(probability_within(self.quantiles, np.float64(self.eta_s), self.spread, seconds))
 
-    def _quantile_s(self, probability: float) -> float:
-        legs = zip(self.legs, self.quantiles, strict=True)
-        return float(
-            sum(quantile_s(each, leg.eta_s, leg.spread, probability) + leg.wait_s for leg, each in legs)
-        )
+    @property
+    def __geo_interface__(self) -> dict[str, Any]:
+        """A GeoJSON Feature: the line, with the route's figures and steps."""
+        return {
+            "type": "Feature",
+            "properties": self.figures() | {"steps": [step.to_dict() for step in self.steps]},
+            "geometry": {"type": "LineString", "coordinates": [[lon, lat] for lat, lon in self.coordinates]},
+        }
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw the route on its roads.
+
+        Args:
+            ax: Where to draw; a new figure by default.
+        """
+        from ..export.canvas import shown_axes
+        from ..export.route_maps import routes_map
+
+        return routes_map([self], ax or shown_axes())
 
     def figures(self) -> dict[str, Any]:
         """The route's times and length, ready for JSON."""
@@ -175,3 +192,18 @@ class Route:
         """The whole route, ready for JSON."""
         steps = [step.to_dict() for step in self.steps]
         return self.figures() | {"steps": steps, "coordinates": self.coordinates, "nodes": self.nodes}
+
+
+def minutes_in_words(eta_s: float, low_s: float, high_s: float) -> str:
+    return f"{eta_s / 60:.1f} min (80%: {low_s / 60:.1f} to {high_s / 60:.1f})"
+
+
+def remarks_on(route: Route, names: list[str]) -> list[str]:
+    """A route's remarks, with these names for its origin and for the end of each leg."""
+    offsets_m = [route.origin_offset_m, *(leg.target.offset_m for leg in route.legs)]
+    named = zip(names, offsets_m, strict=False)  # a tour's return has no name of its own
+    remarks = [far_remark(name, offset_m) for name, offset_m in named if offset_m > FAR_OFFSET_M]
+    if waited_s := round(route.closed_s):
+        wait = f"{waited_s} s" if waited_s < 120 else f"{waited_s / 60:,.0f} min"
+        remarks.append(f"The route waits {wait} for a closure to end.")
+    return remarks

@@ -17,15 +17,7 @@ def routes_geojson(routes: Sequence[Route]) -> dict[str, Any]:
     Args:
         routes: Such as a route and its alternatives.
     """
-    features = [
-        {
-            "type": "Feature",
-            "properties": route.figures() | {"steps": [step.to_dict() for step in route.steps]},
-            "geometry": {"type": "LineString", "coordinates": [[lon, lat] for lat, lon in route.coordinates]},
-        }
-        for route in routes
-    ]
-    return {"type": "FeatureCollection", "features": features}
+    return {"type": "FeatureCollection", "features": [route.__geo_interface__ for route in routes]}
 
 
 def routes_gpx(routes: Sequence[Route]) -> str:

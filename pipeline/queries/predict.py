@@ -14,7 +14,7 @@ from ...data.snap import MAX_OFFSET_M
 from ...data.tables.containers import Sources
 from ...data.threads import map_threads
 from ...data.trips.options import ReadOptions
-from ...data.trips.queries import Queries, read_queries
+from ...data.trips.queries import Queries, read_queries, with_answers
 from ...routing.lines import path_ends
 from ...routing.matching.lines import match_lines
 from ...routing.matching.matcher import steps_m
@@ -45,7 +45,7 @@ def predict_chunks(
     ):
         timed, remarks, status = _answer(engine, queries, jobs)
         answers = {name: timed[name] for name in FIGURES} | {"status": status}
-        yield _with_answers(queries.table, answers | {name: remarks[name] for name in REMARKS.names or ()})
+        yield with_answers(queries.table, answers | {name: remarks[name] for name in REMARKS.names or ()})
 
 
 def _answer(engine: Engine, queries: Queries, jobs: int) -> _Answers:
@@ -109,13 +109,3 @@ def _gaps_m(network: RoadNetwork, paths: Paths) -> np.ndarray:
     left, joined = network.edges.head[paths.edges[:-1]], network.edges.tail[paths.edges[1:]]
     gap_m = haversine_m(lat[left], lon[left], lat[joined], lon[joined]) * (owner[1:] == owner[:-1])
     return np.bincount(owner[1:], gap_m, len(paths.start))
-
-
-def _with_answers(table: pd.DataFrame, answers: dict[str, np.ndarray]) -> pd.DataFrame:
-    """A column of the user's that has an answer's name is kept too, as `input_status` for example."""
-    renamed = {}
-    for name in answers.keys() & set(table.columns):
-        renamed[name] = f"input_{name}"
-        while renamed[name] in table.columns:
-            renamed[name] = f"input_{renamed[name]}"
-    return pd.concat([table.rename(columns=renamed), pd.DataFrame(answers, index=table.index)], axis=1)

@@ -40,7 +40,7 @@ def best_order(job: Job, movable: int) -> np.ndarray:
     if movable < 2:
         return np.arange(job.finish + 1)
     service_s, earliest_s, latest_s = np.array(list(map(job.terms_s, range(job.finish + 1)))).T.copy()
-    legs, loading = np.stack([_legs_at(job, 0.0)] * 2, -1), math.sqrt(job.set_out().left.correlation)
+    legs, loading = np.stack([_legs_at(job, 0.0)] * 2, -1), math.sqrt(job.engine.calibrations.day_correlation)
     static = Day(legs, 1.0, 1.0, service_s, earliest_s, latest_s, movable, loading)
     rough = _nearest_first(static)
     if movable <= _FEW_STOPS:

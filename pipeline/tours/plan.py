@@ -1,6 +1,5 @@
 """Planning a tour: from a table of stops to their order and times."""
 
-from dataclasses import replace
 from datetime import datetime
 from itertools import pairwise
 from typing import Any
@@ -57,10 +56,8 @@ def _as_tour(job: Job, visits: list[int], calls: list[Call]) -> Tour:
     engine, whole, order = job.engine, calls[-1].left, visits[:-1]
     low_s, high_s = np.quantile(whole.possible_s, INTERVAL).tolist()
     start_s = calls[0].left.median_s
-    route = engine.route_of(
-        list(whole.legs), job.request(0, visits[-1 if job.back else -2], start_s), "fastest"
-    )
-    route = replace(route, eta_low_s=low_s - start_s, eta_high_s=high_s - start_s)
+    request = job.request(0, visits[-1 if job.back else -2], start_s)
+    route = engine.route_of(list(whole.legs), request, "fastest", whole.possible_s - start_s)
     return Tour(
         eta_s=whole.median_s,
         eta_low_s=low_s,
@@ -88,6 +85,7 @@ def _answers(job: Job, visits: list[int], calls: list[Call]) -> dict[str, Any]:
     judged = [calls[-1] if job.back else calls[0], *at_stops[1:]]
     arrive_s = np.array([call.arrived.median_s for call in at_stops])
     low_s, high_s = np.transpose([np.quantile(call.arrived.possible_s, INTERVAL) for call in at_stops])
+    legs = calls[-1].left.legs[: len(order) - 1]
     deadlines = zip(judged, job.stops.latest_s[order], strict=True)
     return {
         "arrive": times(arrive_s),
@@ -97,5 +95,6 @@ def _answers(job: Job, visits: list[int], calls: list[Call]) -> dict[str, Any]:
         "leave": times([call.left.median_s for call in at_stops]),
         "late_s": [call.late_s for call in judged],
         "p_on_time": [np.mean(call.arrived.possible_s <= latest_s) for call, latest_s in deadlines],
-        "distance_m": [0.0, *(call.arrived.legs[-1].distance_m for call in at_stops[1:])],
+        "distance_m": [0.0, *(leg.distance_m for leg in legs)],
+        "offset_m": [legs[0].origin.offset_m, *(leg.target.offset_m for leg in legs)],
     }

@@ -7,7 +7,6 @@ import numpy as np
 
 from ...data.clock import instant_of
 from ...models.eta.predict import Adjustment
-from ...models.eta.sums import USUAL_CORRELATION
 from ..engine.engine import Engine
 from ..engine.progress import Progress
 from ..engine.request import Request
@@ -43,7 +42,7 @@ class Job(NamedTuple):
         return stops.service_s[stop], stops.earliest_s[stop], stops.latest_s[stop]
 
     def set_out(self) -> Call:
-        ready = Progress(USUAL_CORRELATION)
+        ready = Progress(self.engine.calibrations.day_correlation)
         return Call(
             ready, ready.stay(0.0, from_s=self.stops.earliest_s[0]), max(-self.stops.latest_s[0], 0.0)
         )
@@ -51,15 +50,13 @@ class Job(NamedTuple):
     def go_on(self, progress: Progress, here: int, there: int) -> Call:
         if there == self.finish and not self.back:
             return Call(progress, progress, 0.0)
-        request = self.request(here, there, progress.median_s)
-        (leg,) = self.engine.route(request).legs
-        arrived = progress.drive(leg, self.engine.calibrations.planned.quantiles, self.adjustment.variance)
+        arrived = self.engine.drive_on(progress, self.request(here, there))
         service_s, earliest_s, latest_s = self.terms_s(there)
         return Call(
             arrived, arrived.stay(service_s, from_s=earliest_s), max(arrived.median_s - latest_s, 0.0)
         )
 
-    def request(self, here: int, there: int, after_s: float) -> Request:
+    def request(self, here: int, there: int, after_s: float = 0.0) -> Request:
         origin, dest = self.stops.points[[here, there % self.finish]].tolist()
         depart = instant_of(self.engine.clock.at(self.depart.timestamp() + after_s))
         return Request(*origin, *dest, depart=depart, adjustment=self.adjustment)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..engine.route import Route
+from ..engine.route import Route, minutes_in_words, remarks_on
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -36,14 +36,22 @@ class Tour:
     columns: dict[str, str]  # the name of the column that was read for each role
 
     def __repr__(self) -> str:
-        minutes = f"{self.eta_s / 60:.0f} min (80%: {self.eta_low_s / 60:.0f} to {self.eta_high_s / 60:.0f})"
+        minutes = minutes_in_words(self.eta_s, self.eta_low_s, self.eta_high_s)
+        stops = f"{len(self.order) - 1} stops{' and back' * self.back}"
         late = [f"{name} by {late_s / 60:.1f} min" for name, late_s in self.lateness_s()]
         more = f", and {len(late) - _MOST_NAMED} more" if len(late) > _MOST_NAMED else ""
-        return (
-            f"Tour: {len(self.order) - 1} stops{' and back' * self.back}, {minutes}, "
-            f"{self.distance_m / 1000:.1f} km\n  {self.depart:%a %Y-%m-%d %H:%M} to {self.end:%a %H:%M %Z}\n"
-            f"  late: {', '.join(late[:_MOST_NAMED]) or 'none'}{more}"
-        )
+        lines = [
+            f"Tour: {stops}, {minutes}, {self.distance_m / 1000:.1f} km",
+            f"{self.depart:%a %Y-%m-%d %H:%M} to {self.end:%a %H:%M %Z}",
+            f"late: {', '.join(late[:_MOST_NAMED]) or 'none'}{more}",
+            *self.remarks[:_MOST_NAMED],
+        ]
+        return "\n  ".join(lines)
+
+    @property
+    def remarks(self) -> list[str]:
+        """As for a route, with the stops under their own names."""
+        return remarks_on(self.route, [f"the stop at {name}" for name in self.names])
 
     @property
     def late(self) -> pd.DataFrame:
@@ -90,7 +98,11 @@ class Tour:
     def figures(self) -> dict[str, Any]:
         """The tour's times and length, ready for JSON."""
         figures = {name: getattr(self, name) for name in ("eta_s", "eta_low_s", "eta_high_s", "distance_m")}
-        return figures | {"depart": self.depart.isoformat(), "end": self.end.isoformat()}
+        return figures | {
+            "depart": self.depart.isoformat(),
+            "end": self.end.isoformat(),
+            "remarks": self.remarks,
+        }
 
     def to_dict(self) -> dict[str, Any]:
         """The whole tour, ready for JSON."""

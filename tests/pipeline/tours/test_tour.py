@@ -135,6 +135,12 @@ def test_a_tour_is_drawn_exported_and_pickled():
     assert axes.get_legend().get_texts()[-1].get_text() == "Late"
 
 
+def test_a_stop_far_from_its_road_is_named(street):
+    tour = street.tour(stops_at("AC").assign(lat=lambda stops: stops.lat.add([0, 0.003])), depart=EIGHT)
+    assert tour.stops.offset_m.tolist() == pytest.approx([0, 334], abs=1)
+    assert "The stop at C was moved 334 m" in repr(tour)
+
+
 def test_what_cannot_be_toured_is_refused(street):
     with pytest.raises(InputError, match="Unknown order"):
         street.tour(stops_at("AB"), order="shortest")
