@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import tzinfo
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,11 +13,13 @@ from ..arrays import count_in_runs
 from ..geometry import Lines
 from ..network import RoadNetwork
 from ..tables.containers import Sources
-from ..tables.table import Batch, Table
+from ..tables.table import Batch, Table, as_text, matches
 from .area import Area, is_given
 from .options import ReadOptions
-from .parse.layout import RECORDS, queries_layout
+from .parse.columns import Roles
+from .parse.layout import RECORDS, Layout, pick, queries_layout
 from .parse.parser import TableParser, tables_of
+from .parse.times import DAY_ONLY
 from .reasons import BROKEN, FEW_FIXES, NO_LINE, NO_PLACE, NO_TIME
 
 _log = logging.getLogger(__name__)
@@ -37,6 +40,7 @@ class Queries(NamedTuple):
 
     table: pd.DataFrame  # as the user gave it: text from a text file, and otherwise with its own types
     depart_s: np.ndarray  # seconds since 1970 in UTC, NaN where unreadable
+    deadline_s: np.ndarray | None  # likewise, for the rows that ask when to leave; None if the table has none
     problem: np.ndarray  # object: "", or why the row cannot be answered
     ends: Ends | None
     paths: Lines | None
@@ -50,7 +54,7 @@ def read_queries(
     options = options or ReadOptions()
     for table in tables_of(source, options):
         parser = TableParser(
-            table, network, options, queries_layout, every_column=table.frame is None, features=features
+            table, network, options, _layout, every_column=table.frame is None, features=features
         )
         frame, start = table.frame() if table.frame else None, 0
         for batch in parser.batches:
@@ -64,8 +68,46 @@ def read_queries(
             yield queries
 
 
+def _layout(table: Table, roles: Roles, sample: Batch, options: ReadOptions) -> Layout:
+    """Arrivals count where a row gives no departure. In a table of those alone, "time" is the arrival too."""
+    if "arrive" not in roles:
+        return queries_layout(table, roles, sample, options)
+    arrivals = roles["arrive"][0]
+    if _has_only_deadlines(table, roles, sample, options):
+        dates = {"date": roles["arrive_date"]} if "arrive_date" in roles else {}
+        roles = roles | {"depart": roles["arrive"]} | dates
+    kind, columns = queries_layout(table, roles, sample, options)
+    depart, arrive = (as_text(sample.cells[position]) for position in (columns["time"], arrivals))
+    some_ask = arrivals not in columns.values() and (matches(arrive, r"\d") & ~matches(depart, ".")).any()
+    if some_ask or arrivals == columns["time"]:
+        columns |= pick(table, roles, ("arrive", "arrive_date"))
+    return Layout(kind, columns)
+
+
+def _has_only_deadlines(table: Table, roles: Roles, sample: Batch, options: ReadOptions) -> bool:
+    """A drop-off or an end time is no deadline: its table is a log whose departures have an odd name."""
+    is_deadline = "arriv" in table.columns[roles["arrive"][0]].lower() or "arrive" in options.columns
+    has_timed_dates = "date" in roles and not matches(as_text(sample.cells[roles["date"][0]]), DAY_ONLY).all()
+    return is_deadline and not has_timed_dates and not {"depart", "time", "clock"} & roles.keys()
+
+
+def _times_s(parser: TableParser, batch: Batch) -> tuple[np.ndarray, np.ndarray | None]:
+    """Each row's departure, or else its deadline."""
+    time_s, columns = parser.departures_s(batch), parser.columns
+    if "arrive" not in columns:
+        return time_s, None
+    if columns["arrive"] == columns["time"]:
+        return np.full(len(time_s), np.nan), time_s
+    as_departures = batch._replace(cells=batch.cells | {columns["time"]: parser.cells(batch, "arrive")})
+    deadline_s = parser.times(batch, "arrive").utc_s
+    if (unread := np.isnan(deadline_s) & np.isnan(time_s)).any():  # perhaps typed, such as "tue 09:00"
+        deadline_s[unread] = parser.departures_s(as_departures)[unread]
+    return time_s, np.where(matches(as_text(parser.cells(batch, "time")), "."), np.nan, deadline_s)
+
+
 def _parse(parser: TableParser, batch: Batch, as_given: pd.DataFrame) -> Queries:
-    depart_s = parser.departures_s(batch)
+    depart_s, deadline_s = _times_s(parser, batch)
+    untimed = np.isnan(depart_s if deadline_s is None else np.fmax(depart_s, deadline_s))
     ends = paths = None
     if parser.kind == RECORDS:
         ends = Ends(*parser.place(batch, "origin"), *parser.place(batch, "dest"))
@@ -75,10 +117,10 @@ def _parse(parser: TableParser, batch: Batch, as_given: pd.DataFrame) -> Queries
         unread = count_in_runs(np.isnan(paths.lat + paths.lon), paths.first) > 0
         faults = {FEW_FIXES: np.diff(paths.first) < 2, NO_LINE: ~readable | unread}
     problem = np.full(len(depart_s), "", object)
-    for reason, faulty in (faults | {NO_TIME: np.isnan(depart_s), BROKEN: batch.broken}).items():
+    for reason, faulty in (faults | {NO_TIME: untimed, BROKEN: batch.broken}).items():
         problem[faulty] = reason
     extras = {name: text.to_numpy(zero_copy_only=False) for name, text in parser.extras(batch).items()}
-    return Queries(as_given, depart_s, problem, ends, paths, extras)
+    return Queries(as_given, depart_s, deadline_s, problem, ends, paths, extras)
 
 
 def as_frame(table: Table, batch: Batch) -> pd.DataFrame:
@@ -94,6 +136,11 @@ def with_answers(table: pd.DataFrame, answers: Mapping[str, Any]) -> pd.DataFram
         while renamed[name] in table.columns:
             renamed[name] = f"input_{renamed[name]}"
     return pd.concat([table.rename(columns=renamed), pd.DataFrame(answers, index=table.index)], axis=1)
+
+
+def local_times(utc_s: np.ndarray, zone: tzinfo | None) -> Any:
+    """Instants as a column of answers, with NaT for NaN."""
+    return pd.DatetimeIndex(np.round(utc_s * 1e6).astype("datetime64[us]"), tz="UTC").tz_convert(zone).array
 
 
 def warn_of_doubts(parser: TableParser) -> None:

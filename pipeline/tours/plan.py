@@ -5,12 +5,11 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from ...data.errors import InputError, NoRoute
 from ...data.network import NO_EDGE
 from ...data.trips.options import ReadOptions
-from ...data.trips.queries import with_answers
+from ...data.trips.queries import local_times, with_answers
 from ...models.eta.predict import Adjustment
 from ..engine.engine import Engine
 from ..engine.leg import INTERVAL
@@ -78,8 +77,7 @@ def _answers(job: Job, visits: list[int], calls: list[Call]) -> dict[str, Any]:
     """For each stop in visiting order. The start of a tour that comes back is on time if the return is."""
 
     def times(after_s: Any) -> Any:
-        ticks = np.round((job.depart.timestamp() + np.asarray(after_s)) * 1e6).astype("datetime64[us]")
-        return pd.DatetimeIndex(ticks, tz="UTC").tz_convert(job.depart.tzinfo).array
+        return local_times(job.depart.timestamp() + np.asarray(after_s), job.depart.tzinfo)
 
     order, at_stops = visits[:-1], calls[:-1]
     judged = [calls[-1] if job.back else calls[0], *at_stops[1:]]
