@@ -1,8 +1,7 @@
 """Searching for a good order of many stops, by simulated annealing.
 
 A move lets two neighbouring runs of stops change places, and may reverse one. Lateness costs little at first
-and more as the search cools, as in Ohlmann and Thomas's compressed annealing, so that the search can cross
-orders that miss windows.
+and more as the search cools, so that the search can cross orders that miss windows.
 """
 
 import math
@@ -13,17 +12,19 @@ import numpy as np
 from ...data.compiled import Record, inlined, kernel
 from .forecast import VISIT, Day, leg_at, score_of, set_out, visit
 
+LAST_PRESSURE = 8.0
+
 _DRIVING_WEIGHT = 0.3  # where waits hide what a move does to the end, driving still shows it
-_LAST_PRESSURE = 8.0
+_EXCESS_FINE_S = 600.0  # a move that has run up so much more in fines before its end is dropped
 _LAST_HEAT = 0.01
 
 
 class Cooling(NamedTuple):
-    effort: float  # about how many visits to forecast
     heat: float  # at first, in typical legs
     late_weight: float  # of a second of lateness
     late_stop: float  # what a late stop costs besides, in typical legs
-    pressure: float = 0.1  # by which both are multiplied at first
+    pressure: float  # by which both are multiplied at first
+    effort: float = 0.0  # about how many visits to forecast
 
 
 class _Move(NamedTuple):
@@ -48,7 +49,7 @@ def anneal(day: Day, order: np.ndarray, cooling: Cooling, random: np.random.Gene
     while work < cooling.effort:
         done, leg_s = work / cooling.effort, min(visits[-1]["drive_s"] / count, 3600.0) + 1
         heat_s = leg_s * cooling.heat * (_LAST_HEAT / cooling.heat) ** done
-        pressure = cooling.pressure * (_LAST_PRESSURE / cooling.pressure) ** done
+        pressure = cooling.pressure * (LAST_PRESSURE / cooling.pressure) ** done
         fines = pressure * cooling.late_weight, pressure * cooling.late_stop * leg_s
         for _ in range(100):
             move, allowed_s = _draw_move(random, day.movable), -heat_s * math.log(1 - random.random())
@@ -121,7 +122,7 @@ def _try(
         trial[k] = order[_source(move, k)]
         visit(tried[k], tried[k - 1], day, trial[k - 1], trial[k])
         if k < move.last:
-            is_hopeless = _fine_s(tried[k], fines) > _fine_s(visits[-1], fines) + allowed_s + 600
+            is_hopeless = _fine_s(tried[k], fines) > _fine_s(visits[-1], fines) + allowed_s + _EXCESS_FINE_S
         else:  # the same stops are left, and leaving for them later cannot help
             is_later = tried[k]["mean_s"] >= visits[k]["mean_s"]
             is_hopeless = is_later and _cost_s(tried[k], fines) > _cost_s(visits[k], fines) + allowed_s

@@ -12,22 +12,25 @@ from ...data.errors import LimitError, NoRoute
 from ...models.eta.sums import possible_errors
 from ..engine.progress import Progress
 from ..queries.matrix import matrix
-from .annealing import Cooling, anneal
+from .annealing import LAST_PRESSURE, Cooling, anneal
 from .forecast import LEG, NO_ROUTE_S, Day, forecast, score
 from .timing import Job
 
 MAX_ORDERED_STOPS = 250
 
-_FEW_STOPS = 9  # besides the start; up to here, every order is forecast
-_STEPS_S = (300, 600, 900, 1800, 3600, 7200, 14_400, 28_800, 86_400)
-_MOST_CELLS, _TIMES = 45_000, (12, 48)  # of all the matrices together; and the range of their number
-_MOST_LEGS = 4000  # that are planned to decide between the orders of few stops
-_BENEFIT, _SLACK = 0.15, 0.01  # by how much forecasts may err: in deviations at a stop, and of the whole
-_SEARCHES, _REPAIRS, _HEAT = 4, 3, 0.5
-_EFFORT = 1500  # for each pair of stops
-_MOST_EFFORT = 2e7
+_STEPS_S = (300, 600, 900, 1800, 3600, 7200, 14_400, 28_800, 86_400)  # between matrices
+_MOST_CELLS, _TIMES = 60_000, (12, 48)  # of all the matrices together; and the range of their number
 _TAIL = 0.995  # rarer delays would swell a mean and a deviation, but hardly move a median
 _SPREADS = np.linspace(0, 2, 81)
+
+_FEW_STOPS = 9  # up to here, every order is forecast
+_MOST_LEGS = 4000  # that are planned to decide between those orders
+_BENEFIT, _SLACK = 0.15, 0.01  # by how much forecasts may err: in deviations at a stop, and of the whole
+
+_SEARCHES, _REPAIRS, _MARGIN_S = 4, 3, 10.0
+_EFFORT, _MOST_EFFORT = 2500, 3e7  # of a search: for each pair of stops, and in all
+_LEAST_LATENESS = Cooling(heat=0.5, late_weight=1.0, late_stop=0.3, pressure=0.1)
+_FEWEST_LATE = Cooling(heat=3.0, late_weight=0.001, late_stop=0.3, pressure=LAST_PRESSURE)
 
 
 def best_order(job: Job, movable: int) -> np.ndarray:
@@ -45,7 +48,9 @@ def best_order(job: Job, movable: int) -> np.ndarray:
     rough = _nearest_first(static)
     if movable <= _FEW_STOPS:
         return _best_of_all(job, _through_the_day(job, static, rough))
-    rough = anneal(static, rough, Cooling(_effort(job) / 10, _HEAT, 1.0, 0.3), np.random.default_rng(0))
+    rough = anneal(
+        static, rough, _LEAST_LATENESS._replace(effort=_effort(job) / 10), np.random.default_rng(0)
+    )
     return _best_found(job, _through_the_day(job, static, rough), rough)
 
 
@@ -70,16 +75,8 @@ def _through_the_day(job: Job, day: Day, order: np.ndarray) -> Day:
 def _legs_at(job: Job, after_s: float) -> np.ndarray:
     """A LEG from each stop to each other, and to the finish."""
     engine, points = job.engine, job.stops.points
-    cells = matrix(
-        engine,
-        points,
-        points,
-        engine.clock.at(job.depart.timestamp() + after_s),
-        None,
-        job.adjustment,
-        "error",
-        1,
-    )
+    depart = engine.clock.at(job.depart.timestamp() + after_s)
+    cells = matrix(engine, points, None, depart, None, job.adjustment, off_map="error", jobs=1)
     errors = possible_errors(engine.calibrations.planned.quantiles)[5::10]
     factors = np.exp(_SPREADS[:, None] * errors.clip(max=np.quantile(errors, _TAIL)))
     mean, sd = (np.interp(cells.spread, _SPREADS, each) for each in (factors.mean(1), factors.std(1)))
@@ -114,28 +111,31 @@ def _best_of_all(job: Job, day: Day) -> np.ndarray:
 
 
 def _best_found(job: Job, day: Day, rough: np.ndarray) -> np.ndarray:
-    """Several searches. A window that an order meets only in the forecast is narrowed for a further one."""
-    trials, random, effort = _Trials(job, rough), np.random.default_rng(1), _effort(job)
+    """Several searches, of which every other starts from the best order so far."""
+    trials, random = _Trials(job, rough), np.random.default_rng(1)
     trials.drive(np.arange(job.finish + 1))  # the answer is never worse than the table's own order
     for search in range(_SEARCHES):
-        gives_up = search > 1 and trials.best.late_stops > 0  # one very late stop may save several others
-        cooling = Cooling(effort, _HEAT, 0.03 if gives_up else 1.0, 1.0 if gives_up else 0.3)
-        order, narrowed = anneal(day, trials.order if search % 2 else rough, cooling, random), day
+        gives_up = search >= _SEARCHES / 2 and trials.best.late_stops > 0
+        cooling = (_FEWEST_LATE if gives_up else _LEAST_LATENESS)._replace(effort=_effort(job))
+        order = anneal(day, trials.order if search % 2 else rough, cooling, random)
+        gentle = cooling._replace(effort=cooling.effort / 10, heat=cooling.heat / 8, pressure=LAST_PRESSURE)
+        narrowed = day
         for _ in range(_REPAIRS):
-            arrive_s, expected_s = trials.arrivals_s(order), forecast(narrowed, order[None])[1]["arrive_s"]
-            missed = (arrive_s > day.latest_s[order]) & (expected_s <= narrowed.latest_s[order])
-            if not missed.any():
+            if not (narrowed := _narrowed(narrowed, day, order, trials.arrivals_s(order))):
                 break
-            latest_s = narrowed.latest_s.copy()
-            latest_s[order] = np.minimum(
-                latest_s[order], day.latest_s[order] - (arrive_s - expected_s).clip(0) - 10
-            )
-            narrowed = day._replace(latest_s=latest_s)
-            order = anneal(
-                narrowed, order, cooling._replace(effort=effort / 10, heat=_HEAT / 8, pressure=2.0), random
-            )
+            order = anneal(narrowed, order, gentle, random)
         trials.drive(order)
     return trials.order
+
+
+def _narrowed(searched: Day, day: Day, order: np.ndarray, arrive_s: np.ndarray) -> Day | None:
+    """If an order met a window only in the forecast: the day with its windows narrowed by the error."""
+    expected_s, latest_s = forecast(searched, order[None])[1]["arrive_s"], searched.latest_s.copy()
+    if not ((arrive_s > day.latest_s[order]) & (expected_s <= latest_s[order])).any():
+        return None
+    error_s = np.maximum(arrive_s - expected_s, 0) + _MARGIN_S
+    latest_s[order] = np.minimum(latest_s[order], day.latest_s[order] - error_s)
+    return day._replace(latest_s=latest_s)
 
 
 def _effort(job: Job) -> float:
