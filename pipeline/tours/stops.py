@@ -63,7 +63,7 @@ def _points_as_table(source: Any) -> Any:
     is_list = isinstance(source, list | tuple | np.ndarray)
     if is_list and all(isinstance(each, list | tuple | np.ndarray) or hasattr(each, "x") for each in source):
         return pd.DataFrame([as_point(each) for each in source], columns=["lat", "lon"])
-    return source
+    return pd.DataFrame(source) if is_list and all(isinstance(each, dict) for each in source) else source
 
 
 def _stops_layout(table: Table, roles: Roles, sample: Batch, options: ReadOptions) -> Layout:
@@ -82,18 +82,14 @@ def _stops_layout(table: Table, roles: Roles, sample: Batch, options: ReadOption
     return Layout(FIXES, {_READ_AS.get(role, role): position for role, position in columns.items()})
 
 
-def _warn_of_unread_times(name: str, table: pd.DataFrame) -> None:
-    for column, values in table.items():
-        is_answer = (
-            str(column).removeprefix("input_").startswith(("arrive", "leave")) and "p_on_time" in table
-        )
-        if not is_answer and values.astype("string").str.match(r"(\S+[ T])?\d\d?:\d\d").any():
-            words = (
-                "Warning: %s has times under %r, but no windows. Those need columns named earliest and "
-                "latest."
-            )
-            _log.warning(words, name, column)
-            return
+def _warn_of_unread_times(name: str, unread: pd.DataFrame) -> None:
+    """They may be windows under another name, unless they are an earlier tour's answers."""
+    if "p_on_time" in unread:
+        return
+    for column, values in unread.items():
+        if values.astype("string").str.match(r"(\S+[ T])?\d\d?:\d\d").any():
+            cure = "The columns of a window are named earliest and latest."
+            _log.warning("Warning: %s has times under %r, which were not read. %s", name, column, cure)
 
 
 class _StopsReader:
@@ -115,7 +111,7 @@ class _StopsReader:
         table = parser.table.frame() if parser.table.frame else as_frame(parser.table, batch)
         roles = {read_as: role for role, read_as in _READ_AS.items()}
         columns = {roles.get(role, role): parser.name_of(role) for role in parser.columns}
-        if not {"earliest", "latest"} & {*columns, *parser.options.columns}:
+        if _READ_AS.keys() - {*columns, *parser.options.columns}:
             _warn_of_unread_times(self._name, table.drop(columns=list(columns.values()), errors="ignore"))
         return Stops(table, batch.rows, columns, np.c_[lat, lon], service_s, *window_s)
 
@@ -135,7 +131,9 @@ class _StopsReader:
         seconds[matches(as_text(column), _NOTHING)] = 0.0
         is_unclear = is_text(column) and matches(as_text(column), r"^[1-9]\d?[.,]\d\d0$")  # such as 1,200
         self._refuse(np.array(is_unclear), "Leave out the separator, or the last zero", "service")
-        self._refuse(~((seconds >= 0) & (seconds <= WEEK_S)), "Give a time from zero to a week", "service")
+        self._refuse(
+            ~((seconds >= 0) & (seconds <= WEEK_S)), "Write it like 5 min or 0:05:00, up to a week", "service"
+        )
         seconds[0] = 0.0  # the departure is when the vehicle leaves
         return seconds
 

@@ -37,7 +37,7 @@ class Tour:
 
     def __repr__(self) -> str:
         minutes = minutes_in_words(self.eta_s, self.eta_low_s, self.eta_high_s)
-        stops = f"{len(self.order) - 1} stops{' and back' * self.back}"
+        stops = f"{len(self.order) - 1} stop{'s' * (len(self.order) > 2)}{' and back' * self.back}"
         late = [f"{name} by {late_s / 60:.1f} min" for name, late_s in self.lateness_s()]
         more = f", and {len(late) - _MOST_NAMED} more" if len(late) > _MOST_NAMED else ""
         lines = [

@@ -75,8 +75,8 @@ def test_a_kind_of_service_is_the_users_own_column():
 def test_times_that_were_not_read_as_windows_get_a_warning(caplog):
     read(table(service="0:05:00", name="Ana"))
     assert not caplog.text
-    read(table(slot="09:00-10:00"))
-    assert "has times under 'slot', but no windows" in caplog.text
+    read(table(earliest="09:00", until="10:00"))
+    assert "has times under 'until', which were not read" in caplog.text
 
 
 def test_a_spreadsheets_export_reads_like_a_clean_table(tmp_path):
@@ -94,7 +94,14 @@ def test_a_spreadsheets_export_reads_like_a_clean_table(tmp_path):
 def test_plain_points_and_shapes_are_stops():
     shapes = [shapely.Point(lon, lat) for lat, lon in POINTS]
     projected = geopandas.GeoSeries(shapes, crs=4326).to_crs(3857)
-    for source in (POINTS, np.array(POINTS), shapes, projected, projected.to_frame("geometry")):
+    for source in (
+        POINTS,
+        np.array(POINTS),
+        table().to_dict("records"),
+        shapes,
+        projected,
+        projected.to_frame("geometry"),
+    ):
         assert read(source).points == pytest.approx(np.array(POINTS))
 
 
@@ -106,7 +113,7 @@ def test_plain_points_and_shapes_are_stops():
         (table().assign(lat=[41.16, None]), "row 1 has no readable lat"),
         (table(service=5), "does not show its unit"),
         (table(service_s=-5), "row 1 has '-5' under 'service_s'"),
-        (table(service_s="soon"), "from zero to a week"),
+        (table(service_s="soon"), "like 5 min"),
         (table(service_s="1,200"), "separator"),
         (table(latest="noonish"), "row 1 has 'noonish' under 'latest'"),
         (table(latest=1200), "Write it like 09:30"),
