@@ -215,7 +215,7 @@ def snap(
 
 
 def far_remark(role: str, offset_m: float) -> str:
-    return f"{role.capitalize()} was moved {offset_m:.0f} m, to the nearest road that can be used."
+    return f"{role[:1].upper()}{role[1:]} was moved {offset_m:.0f} m, to the nearest road that can be used."
 
 
 def off_map_error(

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from .covariates import Covariate
 from .features import Survey, no_survey
 from .predict import Calibration, no_calibration
+from .sums import USUAL_CORRELATION
 
 
 class Calibrations(NamedTuple):
@@ -14,6 +15,7 @@ class Calibrations(NamedTuple):
     underway: Calibration  # the same for moving vehicles; `planned` itself where no traces showed them
     driven: Calibration  # for paths that were given
     covariates: Sequence[Covariate] = ()
+    day_correlation: float = USUAL_CORRELATION  # between the errors of two trips of one day
 
     def of(self, moving: bool) -> Calibration:
         return self.underway if moving else self.planned

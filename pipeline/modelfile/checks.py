@@ -35,6 +35,8 @@ def first_fault(
         return "its header is malformed"
     if not all(isinstance(count, int) for count in header["unread"].values()):
         return "its header is malformed"
+    if not 0 <= header.get("day_correlation", 0) <= 1:
+        return "its header is malformed"
     if not (isinstance(header["names"], list) and set(map(type, header["names"])) == {str}):
         return "its street names are malformed"
     for name, (dtype, shape, span) in _expected(arrays, len(header["names"])).items():

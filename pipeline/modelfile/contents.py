@@ -14,6 +14,7 @@ from ...models.eta.calibrations import Calibrations
 from ...models.eta.covariates import Covariate
 from ...models.eta.features import FEATURES, Survey
 from ...models.eta.predict import Calibration
+from ...models.eta.sums import USUAL_CORRELATION
 from ...routing.costs.overlay import Overlay
 from ...routing.costs.profiles import Profiles
 from ...routing.graph import RoadGraph
@@ -80,6 +81,7 @@ def take_apart(engine: Engine, sightings: Sightings, facts: dict[str, Any]) -> t
         "features": FEATURES,
         "vehicle": vars(network.vehicle),
         "covariates": [each._asdict() for each in calibrations.covariates],
+        "day_correlation": calibrations.day_correlation,
     } | {name: getattr(network, name) for name in _IN_HEADER}
     skipped = ("underway.",) if calibrations.underway is calibrations.planned else ()
     return header, {name: array for name, array in flatten(contents).items() if not name.startswith(skipped)}
@@ -103,7 +105,9 @@ def put_together(header: Metadata, arrays: Arrays) -> Parts:
     router = Router(graph, read.costs, read.bounds, read.overlay)
     covariates = [Covariate(**each) for each in header["covariates"]]
     calibrations = Calibrations(
-        **{name: getattr(read, name) for name in _OF_CALIBRATIONS}, covariates=covariates
+        **{name: getattr(read, name) for name in _OF_CALIBRATIONS},
+        covariates=covariates,
+        day_correlation=header.get("day_correlation", USUAL_CORRELATION),
     )
     return Parts(Engine(router, calibrations), read.sightings, header["facts"])
 

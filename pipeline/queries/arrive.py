@@ -9,9 +9,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ...models.eta.predict import check_probability
-from ..engine.batches import answer_planned, plan_trips
-from ..engine.engine import Engine
-from ..engine.request import Request
 from ..engine.route import Route
 
 _LOOK_AHEAD_MIN = 15
@@ -52,16 +49,17 @@ def latest_departure(
         return route_at(found.value)
 
 
-def latest_departures(engine: Engine, request: Request, deadline_s: np.ndarray) -> np.ndarray:
-    """The same second for each of many trips, whose own departures are ignored. Their ETAs are on time."""
-    searches = [_search(each, not engine.calibrations.reads_routes) for each in deadline_s.tolist()]
+def latest_departures(
+    outcomes_at: Callable[[list[int], np.ndarray], np.ndarray], deadline_s: np.ndarray, *, is_smooth: bool
+) -> np.ndarray:
+    """The same second for each of many trips; or the deadline, where there is no route.
+
+    `outcomes_at` takes the numbers of some trips and their departures, and gives the fields of an _Outcome.
+    """
+    searches = [_search(each, is_smooth) for each in deadline_s.tolist()]
     depart_s, rows = np.array([next(search) for search in searches], np.float64), list(range(len(searches)))
     while rows:
-        asked = request.take(rows)._replace(depart=engine.clock.instants(depart_s[rows]))
-        timed, remarks = answer_planned(engine, plan_trips(engine, asked))
-        outcomes = np.c_[
-            timed["eta_s"], remarks["closed_s"], remarks["origin_offset_m"] + remarks["dest_offset_m"]
-        ]
+        outcomes = outcomes_at(rows, depart_s[rows])
         tried, rows = zip(rows, outcomes.tolist(), strict=True), []
         for row, outcome in tried:
             try:

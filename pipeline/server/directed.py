@@ -49,7 +49,7 @@ def route_through(
                 onward[leg.target] = min(rivals, key=cost)
         if not (drives := onward):
             raise NoRoute("No legal road joins the coordinates in those directions.")
-    return engine.route_of(min(drives.values(), key=cost), whole, prefer)
+    return engine.route_through(min(drives.values(), key=cost), whole, prefer)
 
 
 def row_of_table(

@@ -55,7 +55,10 @@ def calibrate(
     given, _ = calibrator.fit(
         driven if has_paths else planned, PATH_FEATURES if has_paths else (), start_share
     )
-    return Calibrations(view.survey, from_rest, moving, given, calibrator.covariates), held_out
+    calibrations = Calibrations(view.survey, from_rest, moving, given, calibrator.covariates)
+    if held_out:
+        calibrations = calibrations._replace(day_correlation=held_out.day_correlation)
+    return calibrations, held_out
 
 
 def _typical(outcomes: Outcomes, typical: np.ndarray) -> Outcomes:

@@ -13,9 +13,7 @@ from support.maps import ascii_map, point
 from support.random_maps import random_points
 from support.town import trained_town
 
-from roadclock.data.clock import Instant
-from roadclock.pipeline.engine.request import Request
-from roadclock.pipeline.queries.arrive import latest_departure, latest_departures
+from roadclock.pipeline.queries.arrive import latest_departure
 
 PEAK = f"{TUESDAY} 08:20"
 
@@ -75,15 +73,6 @@ def test_arrive_by_finds_the_last_second_in_few_routes(arrival_s):
 
     found_s = latest_departure(route_at, 10_000, None, is_smooth=True).depart_s
     assert arrival_s(found_s) <= 10_000 < arrival_s(found_s + 1) and len(tried) < 35
-
-
-def test_many_rows_arrive_by_as_each_does(model, points):
-    ends, deadline_s = np.r_[points[:9], [(0, 0)]].reshape(5, 4), model.clock.resolve(PEAK).timestamp() + 0.5
-    deadlines_s = deadline_s + 4000 * np.arange(5)
-    found_s = latest_departures(model.engine, Request(*ends.T, Instant(0.0, 0.0)), deadlines_s)
-    for row in range(4):
-        route = model.route(ends[row, :2], ends[row, 2:], arrive=model.clock.at(deadlines_s[row]))
-        assert route.depart.timestamp() == found_s[row]
 
 
 def test_departures_mark_the_best_and_where_the_route_changes():

@@ -71,7 +71,7 @@ _PATTERNS = {
     "origin": [f"{side}{_PLACE}(?:latlon|latlng)?" for side in _FROM.split("|")],
     "dest": [f"{side}{_PLACE}(?:latlon|latlng)?" for side in _TO.split("|")],
     "depart": _moment(_STARTS, "depart|departure|departed|start|started|begin|pickup"),
-    "arrive": _moment(_ENDS, "arrive|arrival|arrived|end|ended|finish|dropoff"),
+    "arrive": _moment(_ENDS, "arrive|arriveby|arrival|arrived|end|ended|finish|dropoff"),
     "duration": [
         f"(?:{_ELAPSED}|trip|elapsed)(?:in)?(?:{_UNITS['s']})",
         f"(?:{_ELAPSED}|trip|elapsed){_UNIT}",
