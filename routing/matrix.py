@@ -12,7 +12,7 @@ from ..data.network import Edges, RoadNetwork
 from ..data.threads import map_threads, thread_count
 from .costs.travel import Costs
 from .router import Router
-from .search.abreast import FROM_SEED, REACHED, Front, new_front, search_abreast
+from .search.abreast import FROM_SEED, REACHED, Front, new_front, search_abreast, with_parents
 from .search.goals import ARRIVAL, NONE, Goals, new_goals, set_targets, ways_in
 from .search.loop import SearchGraph, start_fraction
 from .summary import SUMMARY, drive
@@ -55,20 +55,21 @@ def best_cells(
     )
     graph, costs, groups = router.graph.for_search, router.costs, neighbours(router.graph.network, origins)
     ways, states = ways_in(graph.edges, graph.turns, targets), len(graph.turns.edge)
-    may_wait = bool(np.isinf(costs.overlay.rules["fixed_s"]).any())
     tasks = iter(groups)
 
     def work(_: int) -> None:
         memory, goals = router.workspace()[0], new_goals(router.graph.network.junction_count, len(targets))
-        front = new_front(states, with_parents=with_distances or may_wait)
+        front = with_parents(new_front(states)) if with_distances else new_front(states)
         arrivals, waited = np.empty((WIDTH, len(targets)), ARRIVAL), np.empty((WIDTH, len(targets)), bool)
         scratch = _Scratch(memory.path, np.empty(states + 1), np.empty(1, SUMMARY), np.empty(states))
         _set_targets(goals, graph.edges, targets)
         for rows, apart_m in tasks:  # each thread takes the next
             own, found = origins[rows], (arrivals[: len(rows)], waited)
-            search_abreast(
-                *found, graph, costs, memory, front, goals, ways, own, depart, _LEAD_S + _LEAD_S_M * apart_m
-            )
+            asked = goals, ways, own, depart, _LEAD_S + _LEAD_S_M * apart_m
+            search_abreast(*found, graph, costs, memory, front, *asked)
+            if not len(front.parent) and waited.any():  # rare, and parents cost a fifth of a search
+                front = with_parents(front)
+                search_abreast(*found, graph, costs, memory, front, *asked)
             _fill(cells, rows, *found, graph, router.graph.corners, costs, front, own, depart, scratch)
 
     map_threads(work, range(min(thread_count(jobs), len(groups))), jobs)

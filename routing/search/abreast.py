@@ -48,10 +48,10 @@ class _Round(NamedTuple):
     lead_s: float
 
 
-def new_front(states: int, *, with_parents: bool) -> Front:
+def new_front(states: int) -> Front:
     return Front(
         new_table(states, np.float64),
-        new_table(states if with_parents else 0, np.int32),
+        new_table(0, np.int32),
         np.zeros(states, _MARK),
         np.empty(states, np.int32),
         np.empty(states + 1, np.int32),
@@ -59,6 +59,11 @@ def new_front(states: int, *, with_parents: bool) -> Front:
         np.zeros(3, np.int64),
         new_table(3, np.float64),
     )
+
+
+def with_parents(front: Front) -> Front:
+    """The same memory, for searches whose paths can be traced."""
+    return front._replace(parent=new_table(len(front.marks), np.int32))
 
 
 @lean_kernel
@@ -152,7 +157,9 @@ def _pass_on(
             store(front.enter_s, onto, where(sooner, enter_s, known_s))
             if len(front.parent):
                 store(front.parent, onto, where(sooner, parent, load(front.parent, onto)))
-                mark["waited"] = mark["waited"] & ~lanes | (waited | waits) & lanes
+            mark["waited"] = mark["waited"] & ~lanes | (waited | waits) & lanes
+            if turns.first[onto] == turns.first[onto + np.uint32(1)]:
+                continue
             is_new, due_s = mark["due_s"] == np.inf, least(where(sooner, enter_s, np.inf))
             mark["due_s"], mark["least_s"] = min(mark["due_s"], due_s), min(mark["least_s"], due_s)
             far, near = counts[_FAR], counts[_NEAR]
