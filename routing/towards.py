@@ -14,13 +14,15 @@ from .costs.profiles import KNOTS, constant_profiles
 from .costs.travel import Costs
 from .paths import Paths, join_paths
 from .router import Router
-from .search.bounds import SAFETY, edge_floors_s
+from .search.bounds import SAFETY, edge_floors_s, progress_s
 from .search.goals import forget_arrivals, new_goals
 from .search.loop import OVER_BOUND, arrive_at, search
 from .search.potentials import TABLE, Heuristic
 
-_EDGES_AN_ORIGIN = 500  # with more origins than that, a table of potentials pays for itself
-_FEWEST_ORIGINS, _FARTHEST = 32, 3
+_EDGES_AN_ORIGIN = 10_000  # with more origins than that, a table of potentials pays for itself
+_FEWEST_ORIGINS = 32
+_LONGER = 1.35  # each window than the last
+_FAR_TRIP = 2  # takes as long to plan as so many usual ones
 
 
 def is_dispatch(router: Router, origins: int) -> bool:
@@ -29,18 +31,29 @@ def is_dispatch(router: Router, origins: int) -> bool:
 
 
 def plan_towards(router: Router, origins: np.ndarray, target: Record, depart: Instant) -> Paths:
-    """For positions on the map. The farthest few set the window."""
-    count = len(origins)
+    """For positions on the map. Each trip is tried in the shortest window that is likely to hold it."""
+    count, progress = len(origins), router.heuristics["auto"].progress
     targets, when = np.repeat(target, count), Instant._make(np.full(count, each) for each in depart)
-    far = np.argsort(haversine_m(origins["lat"], origins["lon"], target["lat"], target["lon"]))[-_FARTHEST:]
-    trips = router.summarise(origins[far], targets[far], when.take(far))
-    window_s = min(OVER_BOUND * np.nan_to_num(trips["drive_s"] - trips["closed_s"]).max(), DAY_S)
-    paths = router.plan_by(_table(router, target, depart, window_s), origins, targets, when)
 
-    # The best path takes no longer than the one found, so a window that holds that one holds both.
-    late, chosen = np.flatnonzero(router.drive(paths, when)[0]["drive_s"] > window_s), np.arange(count)
-    chosen[late] = count + np.arange(len(late))
-    return join_paths([paths, router.plan(origins[late], targets[late], when.take(late))]).take(chosen)
+    def trips(chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray, Instant]:
+        return origins[chosen], targets[chosen], when.take(chosen)
+
+    by_distance = np.argsort(haversine_m(origins["lat"], origins["lon"], target["lat"], target["lon"]))
+    middling = router.summarise(*trips(by_distance[count // 2 :][:3]))
+    window_s = OVER_BOUND * np.nan_to_num(middling["drive_s"] - middling["closed_s"]).max()
+    left, done, parts = np.arange(count), [], []
+    while is_dispatch(router, _FAR_TRIP * len(left)) and window_s < DAY_S:
+        table = _table(router, target, depart, window_s)
+        reach_s = progress_s(progress, depart.week_s + window_s) - progress_s(progress, depart.week_s)
+        tried = left[table.table_ms[origins["edge"][left]] < 1000 * reach_s / OVER_BOUND]
+        paths = router.plan_by(table, *trips(tried))
+        # The best path takes no longer than the one found, so a window that holds that one holds both.
+        fits = router.drive(paths, when.take(tried))[0]["drive_s"] <= window_s
+        if not fits.any():
+            break
+        left, window_s = np.setdiff1d(left, tried[fits]), _LONGER * window_s
+        done, parts = [*done, tried[fits]], [*parts, paths.take(fits)]
+    return join_paths([*parts, router.plan(*trips(left))]).take(np.argsort(np.concatenate([*done, left])))
 
 
 def _table(router: Router, target: Record, depart: Instant, window_s: float) -> Heuristic:
