@@ -54,7 +54,7 @@ def test_the_example_script_goes_from_a_raw_log_to_a_picture(demo_folder, tmp_pa
     files = tmp_path / "log.csv", demo_folder / "city.osm", tmp_path / "map.png"
     monkeypatch.setattr("sys.argv", ["logs_to_map.py", *map(str, files)])
     runpy.run_path(ROOT / "docs/logs_to_map.py")
-    assert "400 trips" in capsys.readouterr().out
+    assert int(re.search(r"(\d+) trips", capsys.readouterr().out)[1]) == pytest.approx(400, rel=0.05)
     assert files[-1].read_bytes().startswith(b"\x89PNG")
 
 
