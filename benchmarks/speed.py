@@ -141,6 +141,7 @@ def _matrix_times(city: City) -> dict[str, str]:
 
     small, timed = best_s(ours, few), best_s(city.valhalla.matrix, few, PEAK)
     large, static = best_s(ours, many), best_s(city.osrm.table, many)
+    with_all = best_s(lambda: attrgetter("eta_high_s", "distance_m")(ours(many)))
     column = np.mean([best_s(ours, many, [target]) for target in many[:5]])
     static_column = np.mean([best_s(city.osrm.table, many, destinations=[target]) for target in range(5)])
     return {
@@ -148,7 +149,7 @@ def _matrix_times(city: City) -> dict[str, str]:
         "… Valhalla, timed": f"{timed:.2f}",
         "… **faster than Valhalla**": f"**{timed / small:.1f}×**",
         "1,000 × 1,000": f"{large:.2f}",
-        "… with intervals and distances": f"{best_s(lambda: attrgetter('eta_high_s', 'distance_m')(ours(many))):.2f}",
+        "… with intervals and distances": f"{with_all:.2f}",
         "… with a dated rule on every road": f"{best_s(slowed.matrix, many, depart=PEAK, jobs=1):.2f}",
         "… gain from the second core": f"{large / best_s(ours, many, jobs=2):.2f}×",
         "… OSRM, static": f"{static:.2f}",
