@@ -173,10 +173,13 @@ def matrix(
         write_table(cells.to_frame(), out)
     if as_json:
         say_json(cells.to_dict())
-    elif out:
+        return
+    if out:
         say(f"Wrote {' × '.join(f'{size:,}' for size in cells.eta_s.shape)} cells to {out}.")
     else:
         _say_matrix(cells)
+    for remark in cells.remarks:
+        say(remark)
 
 
 def _say_matrix(cells: "Matrix") -> None:

@@ -1,5 +1,6 @@
 """Working out a layer of a matrix: the trips from some sources to some targets, at one departure."""
 
+from collections.abc import Iterable
 from functools import partial
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from ...routing.matrix import Cells, best_cells
 from ...routing.paths import join_paths
 from ...routing.router import Router
 from ...routing.towards import is_dispatch, plan_towards
-from ..engine.batches import Planned, clear_ends, time_planned
+from ..engine.batches import Planned, answer_planned, clear_ends
 from ..engine.engine import Engine
 from ..engine.request import Request
 
@@ -43,6 +44,7 @@ class Layer:
         self._engine, self._sources, self._targets = engine, sources, targets
         self._depart, self._adjustment, self._jobs = depart, adjustment, jobs
         self._shape = height, width = len(sources.position), len(targets.position)
+        self.offsets_m = sources.position["offset_m"].copy(), targets.position["offset_m"].copy()
         is_few = _is_few(height * width, height)
         calibrations = map(engine.calibrations.of, set(sources.position["moving"].tolist()))
         self._timed = self._by_paths(is_few) if is_few or any(map(reads_paths, calibrations)) else None
@@ -79,7 +81,7 @@ class Layer:
         for start in range(0, len(held), _HELD_AT_ONCE):
             at = np.divmod(held[start : start + _HELD_AT_ONCE], self._shape[1])
             summaries = _records(cells, names, at)
-            clear_ends(summaries, engine.closures, *self._trips(*at), again)
+            self._note_moves(at, clear_ends(summaries, engine.closures, *self._trips(*at), again).T)
             for name in names:
                 getattr(cells, name)[at] = summaries[name]
         return cells
@@ -105,7 +107,7 @@ class Layer:
         router, (height, width) = self._engine.router, self._shape
         found = {name: np.empty(self._shape) for name in ("drive_s", "eta_s", "distance_m", "spread")}
 
-        def work(task: tuple[np.ndarray, np.ndarray]) -> None:
+        def work(task: tuple[np.ndarray, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
             rows, columns = (each.ravel() for each in np.meshgrid(*task, indexing="ij"))
             request, origins, targets = self._trips(rows, columns)
             if by_target:
@@ -116,17 +118,25 @@ class Layer:
                 paths = join_paths(
                     [router.plan_from(each, targets[:width], self._depart) for each in origins[::width]]
                 )
-            timed = time_planned(self._engine, Planned(request, origins, targets, paths))
+            timed, remarks = answer_planned(self._engine, Planned(request, origins, targets, paths))
             for name, figure in found.items():
                 figure[rows, columns] = timed[name]
+            by_cell = remarks.reshape(len(task[0]), len(task[1]))
+            return np.fmax.reduce(by_cell["origin_offset_m"], 1), np.fmax.reduce(by_cell["dest_offset_m"], 0)
 
         if by_target := is_few and is_dispatch(router, height):
             tasks = [(np.arange(height), np.array([column])) for column in range(width)]
         else:
             parts = np.array_split(np.arange(height), 1 + height * width // _CELLS_A_TASK)
             tasks = [(rows, np.arange(width)) for rows in parts if len(rows) and width]
-        map_threads(work, tasks, self._jobs)
+        for task, offsets_m in zip(tasks, map_threads(work, tasks, self._jobs), strict=True):
+            self._note_moves(task, offsets_m)
         return found
+
+    def _note_moves(self, at: Iterable[np.ndarray], offsets_m: Iterable[np.ndarray]) -> None:
+        """Of some sources and some targets. Closures may move a point for some of its cells only."""
+        for farthest_m, points, moved_m in zip(self.offsets_m, at, offsets_m, strict=True):
+            np.fmax.at(farthest_m, points, moved_m)
 
     def _trips(self, rows: np.ndarray, columns: np.ndarray) -> tuple[Request, np.ndarray, np.ndarray]:
         """The request and the two ends of each of some cells."""

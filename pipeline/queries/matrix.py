@@ -13,6 +13,7 @@ import numpy as np
 from ...data.clock import Moment, instant_of
 from ...data.errors import InputError, LimitError, OffMap
 from ...data.network import NO_EDGE
+from ...data.snap import FAR_OFFSET_M, far_remark
 from ...data.threads import check_jobs
 from ...models.eta.predict import Adjustment, check_probability, check_seconds, probability_within, quantile_s
 from ..engine.batches import FIGURES
@@ -35,6 +36,14 @@ class Matrix:
     `distance_m` are worked out when they are first read.
     """
 
+    drive_s: np.ndarray
+    eta_s: np.ndarray
+    depart: datetime | list[datetime]
+    source_ids: list[Any]  # a point with no id has its position, from 0
+    target_ids: list[Any]
+    source_offset_m: np.ndarray  # for each source, the farthest that it was moved to reach a road
+    target_offset_m: np.ndarray
+
     def __init__(
         self,
         layers: list[Layer],
@@ -49,14 +58,32 @@ class Matrix:
         self._layers, self._on_map, self._quantiles = layers, on_map, quantiles  # of each row's calibration
         self.drive_s = self._whole([layer.drive_s for layer in layers])
         self.eta_s = self._whole([layer.eta_s for layer in layers])
+        self.source_offset_m, self.target_offset_m = (np.full(len(each), np.nan) for each in on_map)
+        for side, offset_m in enumerate((self.source_offset_m, self.target_offset_m)):
+            offset_m[on_map[side]] = np.max([layer.offsets_m[side] for layer in layers], axis=0)
 
     def __repr__(self) -> str:
-        return f"Matrix({' × '.join(f'{size:,}' for size in self.eta_s.shape)} cells)"
+        shape = " × ".join(f"{size:,}" for size in self.eta_s.shape)
+        return "\n  ".join([f"Matrix({shape} cells)", *self.remarks])
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle holds every figure, and not the model."""
         figures = {"spread": self.spread, "distance_m": self.distance_m}
         return vars(self) | figures | {"_layers": []}
+
+    @property
+    def remarks(self) -> list[str]:
+        """For the sources and for the targets: the one that was moved farthest, if that is far."""
+        remarks = []
+        for role, ids, offset_m in (
+            ("source", self.source_ids, self.source_offset_m),
+            ("target", self.target_ids, self.target_offset_m),
+        ):
+            if far := np.count_nonzero(offset_m > FAR_OFFSET_M):
+                worst = np.nanargmax(offset_m)
+                others = f" In all, {far:,} {role}s were moved over {FAR_OFFSET_M:.0f} m." * int(far > 1)
+                remarks.append(far_remark(f"{role} {ids[worst]}", offset_m[worst]) + others)
+        return remarks
 
     @cached_property
     def distance_m(self) -> np.ndarray:
@@ -87,14 +114,16 @@ class Matrix:
 
     def to_dict(self) -> dict[str, Any]:
         """Nested lists with None for NaN, ready for JSON."""
-        arrays = {name: getattr(self, name) for name in FIGURES}
+        arrays = {name: getattr(self, name) for name in (*FIGURES, "source_offset_m", "target_offset_m")}
         lists = {name: np.where(np.isnan(array), None, array).tolist() for name, array in arrays.items()}  # pyright: ignore
         times = [each.isoformat() for each in self.departs]
         ids = {
             name: [each if isinstance(each, int | str) else str(each) for each in own]
             for name, own in (("sources", self.source_ids), ("targets", self.target_ids))
         }
-        return {"depart": times if self.eta_s.ndim == 3 else times[0]} | ids | lists
+        return (
+            {"depart": times if self.eta_s.ndim == 3 else times[0]} | ids | lists | {"remarks": self.remarks}
+        )
 
     def to_frame(self) -> pd.DataFrame:
         """One row for each cell. `source` and `target` are the points' ids, or else count from zero."""
@@ -108,7 +137,11 @@ class Matrix:
             )
             for name, place in zip(names, places, strict=True)
         }
-        return pd.DataFrame(labels | {name: getattr(self, name).ravel() for name in FIGURES})
+        figures = {name: getattr(self, name) for name in FIGURES}
+        figures |= {"source_offset_m": self.source_offset_m[:, None], "target_offset_m": self.target_offset_m}
+        return pd.DataFrame(
+            labels | {name: np.broadcast_to(each, self.eta_s.shape).ravel() for name, each in figures.items()}
+        )
 
     def _whole(self, layers: list[np.ndarray]) -> np.ndarray:
         """A new array, with NaN for the points that are off the map. Changing it leaves the layers alone."""

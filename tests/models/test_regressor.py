@@ -65,13 +65,14 @@ def test_follows_the_estimator_conventions(regressor):
     assert (week(pickle.loads(pickle.dumps(first))) == week(first)).all()
 
 
-@either
-def test_the_week_in_one_go_is_the_week_hour_by_hour(regressor):
+def test_the_week_in_one_go_is_the_week_hour_by_hour():
+    regressor = RoadCostRegressor().fit(planted.observations(300))
     edges = planted.town().edge_table()[5:50]
     by_hour = [regressor.predict(edges, np.full(len(edges), 3600.0 * hour)) for hour in range(168)]
     assert regressor.predict_week(edges) == pytest.approx(np.array(by_hour), rel=1e-5)
 
 
+@either
 def test_any_rows_may_be_asked_for_each_at_its_own_time(regressor):
     fitted = clone(regressor).fit(planted.observations(300))
     expected = [at(fitted, TUESDAY_8)[9], at(fitted, SUNDAY_8)[2]]

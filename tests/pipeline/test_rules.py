@@ -120,6 +120,16 @@ def test_an_end_on_a_closed_street_moves_to_its_corner(make, outwards):
             )
 
 
+@pytest.mark.parametrize("copies", [1, 60])
+def test_a_matrix_shows_how_far_a_closure_moved_a_point(copies):
+    model = model_of(block())
+    points = [point(model.network, "A"), part_way(model.network, "B", "C", 0.3)] * copies
+    for time, offset_m in (("12:00", 30), ("23:30", 0)):
+        cells = model.matrix(points, depart=f"{TUESDAY} {time}")
+        assert cells.source_offset_m == pytest.approx([0, offset_m] * copies, abs=0.5)
+        assert cells.target_offset_m == pytest.approx([0, offset_m] * copies, abs=0.5)
+
+
 def test_a_place_beyond_the_only_road_is_waited_for():
     model = model_of(ascii_map("A-B-C-------D\nE-F", {"AB": {}, "BFEA": {}, "BC": BY_DAY, "CD": {}}))
     route = route_between(model, "A", "D", depart=f"{TUESDAY} 21:00")
@@ -185,6 +195,10 @@ def test_a_place_on_a_cut_off_road_is_not_passed_off_as_reached():
     assert route.remarks == ["The destination was moved 400 m, to the nearest road that can be used."]
     assert route.to_dict()["dest_offset_m"] == pytest.approx(400, abs=1)
     assert predicted(model, point(roads, "X"), point(roads, "A"), "tue 12:00").origin_offset_m > 399
+    cells = model.matrix([point(roads, "A"), (0, 0)], [point(roads, "B"), point(roads, "X")], off_map="nan")
+    assert cells.remarks == ["Target 1 was moved 400 m, to the nearest road that can be used."]
+    assert cells.to_frame().target_offset_m.tolist() == pytest.approx([0, 400, 0, 400], abs=1)
+    assert cells.to_dict()["source_offset_m"] == [pytest.approx(0, abs=1), None]
     reached = model.isochrone(point(roads, "X"), 1, depart="12:00")
     assert (
         "moved 400 m" in repr(reached) and reached.to_geojson()["features"][0]["properties"]["offset_m"] > 399
