@@ -2,7 +2,8 @@
 
 A state's label is the earliest time at which its edge can be entered. Costs are FIFO, so that is also the
 best time to leave it. A label that improves is queued again, so potentials need only be admissible.
-A state that offers no choice of roads is passed at once, which spares it the queue and its potential.
+A state that offers no choice of roads is passed at once, which spares it the queue and its potential. Under
+tight potentials, so is one that is nearly as promising as the best in the queue.
 """
 
 from typing import Any, NamedTuple
@@ -35,6 +36,7 @@ REACHED, SEEDED, SETTLED = range(3)
 READY = -1
 FORWARD = np.False_  # typed as a flag rather than as a literal, so that `search` is compiled only once
 _SHORT_TRIP_S = 240.0
+_NEARLY_BEST_S = 8.0
 OVER_BOUND = 1.1  # a trip's time over its lower bound; a wrong guess costs only a second search
 
 
@@ -94,6 +96,7 @@ def search(
     for state in work.reached[: work.counts[REACHED]]:
         labels[state]["enter_s"] = np.inf
     size = reached = settled = passing = 0
+    nearly_s, passing_key = _NEARLY_BEST_S if heuristic.kind >= HIERARCHY else -np.inf, -np.inf
 
     for seed in work.seeds[: work.counts[SEEDED]]:
         state = seed["state"]
@@ -109,7 +112,7 @@ def search(
             passing -= 1
             state = np.uint32(work.path[passing])
         else:
-            state = np.uint32(heap.state[0])
+            state, passing_key = np.uint32(heap.state[0]), heap.key[0] + nearly_s
             size, settled = pop(heap, size), settled + 1
         now_s = labels[state]["exit_s"]
         if goals.first_entry[np.uint32(turns.junction[state])] != NONE:
@@ -117,35 +120,38 @@ def search(
             limit = _limit(heuristic, goals, week_s, horizon_s)
         for arc in range(np.uint32(turns.first[state]), np.uint32(turns.first[state + 1])):
             next_state = np.uint32(turns.next_state[arc])
-            label, enter_s = (
-                labels[next_state],
-                now_s + _turn_s(turns, costs, state, arc, start, now_s, backward),
-            )
+            label, edge = labels[next_state], np.uint32(turns.edge[next_state])
+            enter_s = now_s + _turn_s(turns, costs, state, arc, start, now_s, backward)
             if enter_s >= label["enter_s"]:
                 continue
-            exit_s = enter_s + _cross_s(
-                costs, np.uint32(turns.edge[next_state]), 1.0, start, enter_s, backward
-            )
+            exit_s = enter_s + _cross_s(costs, edge, 1.0, start, enter_s, backward)
             if exit_s == np.inf:
                 continue
             if label["enter_s"] == np.inf:
                 work.reached[reached], reached = next_state, reached + 1
             label["enter_s"], label["exit_s"], label["parent"] = enter_s, exit_s, state
-            if turns.first[next_state + np.uint32(1)] - turns.first[next_state] < 2:
-                work.path[passing], passing = next_state, passing + 1
-                continue
-            if heuristic.kind == TABLE:
-                left_ms = heuristic.table_ms[next_state]
-            else:
-                junction = np.uint32(turns.junction[next_state])
-                left_ms = potential_ms(heuristic, work.potentials, junctions, junction)
-            size = push(
-                heap, size, next_state, progress_s(heuristic.progress, week_s + exit_s) + left_ms * 0.001
-            )
+            choices = turns.first[next_state + np.uint32(1)] - turns.first[next_state]
+            if choices > 1 or passing == len(work.path):
+                left_ms = _left_ms(turns, junctions, heuristic, work, next_state)
+                key = progress_s(heuristic.progress, week_s + exit_s) + left_ms * 0.001
+                if key >= limit:
+                    continue
+                if key > passing_key or passing == len(work.path):
+                    size = push(heap, size, next_state, key)
+                    continue
+                settled += 1
+            work.path[passing], passing = next_state, passing + 1
 
     clear(heap, size)
     work.counts[REACHED] = reached
     work.counts[SETTLED] += settled
+
+
+@inlined
+def _left_ms(turns: Turns, junctions: Junctions, heuristic: Heuristic, work: Workspace, state: Index) -> int:
+    if heuristic.kind == TABLE:
+        return heuristic.table_ms[state]
+    return potential_ms(heuristic, work.potentials, junctions, np.uint32(turns.junction[state]))
 
 
 @inlined
@@ -168,9 +174,9 @@ def _cross_s(
 def _turn_s(
     turns: Turns, costs: Costs, state: Index, arc: Index, start: Instant, elapsed_s: float, backward: Any
 ) -> float:
-    if not len(costs.overlay.rules):  # most searches, which then need not look up the edges
+    if not len(costs.overlay.rules):  # then the edges need not be looked up
         return float(costs.usual.turn_s[turns.turn_class[arc]])
-    edge, other = turns.edge[state], turns.edge[np.uint32(turns.next_state[arc])]
+    edge, other = turns.edge[state], np.uint32(turns.edge[np.uint32(turns.next_state[arc])])
     if backward:
         return turn_back_s(costs, other, edge, turns.turn_class[arc], later(start, -elapsed_s))
     return turn_s(costs, edge, other, turns.turn_class[arc], later(start, elapsed_s))[0]
