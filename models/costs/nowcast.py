@@ -15,6 +15,7 @@ from scipy.sparse import csr_array
 from ...data.clock import HOUR_S
 from ...data.network import RoadNetwork
 from ...routing.costs.overlay import EDGE_ONLY, Overlay, Schedule, scaling, stack
+from ..eta.sums import USUAL_CORRELATION
 from .curves import CURVES
 from .effects import FAMILIES, effects_of
 from .evidence import Evidence
@@ -40,10 +41,14 @@ _LEAST_FACTOR, _MOST_FACTOR = 0.4, 20.0
 
 
 def nowcast_overlay(
-    network: RoadNetwork, drives: Evidence, now_s: float, *, by_place: bool = True
+    network: RoadNetwork, drives: Evidence, now_s: float, day_correlation: float, *, by_place: bool = True
 ) -> Overlay:
-    """Today's traffic, fading before and after `now_s`; unless `by_place`, as one factor for the map."""
-    (brief, lasting), delay_s = _fit(network, drives, now_s, by_place)
+    """Today's traffic, fading before and after `now_s`; unless `by_place`, as one factor for the map.
+
+    In a city whose training days were all alike, by their `day_correlation`, a change takes more evidence.
+    """
+    prior = _PRIOR_VARIANCE[: None if by_place else 1] * np.clip(day_correlation / USUAL_CORRELATION, 0.1, 1)
+    (brief, lasting), delay_s = _fit(network, drives, now_s, prior)
     effect, count = brief + lasting, network.edge_count
     blend = np.rint(_BLENDS * np.divide(brief, effect, out=np.zeros(count), where=effect != 0).clip(0, 1))
     overlays = [
@@ -71,17 +76,17 @@ def _factor(effect: Any) -> Any:
 
 
 def _fit(
-    network: RoadNetwork, drives: Evidence, now_s: float, by_place: bool
+    network: RoadNetwork, drives: Evidence, now_s: float, prior: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The two parts of each edge's effect, and its delay by an incident.
 
     Each round pulls the fit towards the drives, by so little for any one of them that it aims at their
     median.
     """
-    process, count = _Process(network, drives, now_s, len(_USED) if by_place else 1), len(drives.trip)
+    process, count = _Process(network, drives, now_s, prior), len(drives.trip)
     fitted, weights, probed, held_up_s = np.zeros((4, count))
     probe, delay_s = np.random.default_rng(0).choice([-1.0, 1.0], count), np.zeros(network.edge_count)
-    if by_place:
+    if len(prior) > 1:
         delay_s, held_up_s = find_incidents(network, drives, now_s)
     for number in range(_ROUNDS):
         factor = _factor(fitted) + held_up_s / drives.expected_s
@@ -109,7 +114,8 @@ def _is_wild(drives: Evidence, error: np.ndarray) -> np.ndarray:
 class _Process:
     """A Gaussian process of effects by group and age. Its unknowns are the weights of the drives."""
 
-    def __init__(self, network: RoadNetwork, drives: Evidence, now_s: float, families: int) -> None:
+    def __init__(self, network: RoadNetwork, drives: Evidence, now_s: float, prior: np.ndarray) -> None:
+        families = len(prior)
         self._of_edge, self._bias_sd = effects_of(network).of_edge[:, _USED[:families]], drives.bias_sd
         edges, place = np.unique(drives.paths.edges, return_inverse=True)
         self._groups, first, group = np.unique(self._of_edge[edges], return_index=True, return_inverse=True)
@@ -117,7 +123,7 @@ class _Process:
         self._begins = np.searchsorted(self._family, np.arange(families))
         self._shares = _shares(drives, place, len(edges), now_s)
         self._transposed, self._trip = self._shares.T, np.unique(drives.trip, return_inverse=True)[1]
-        self._variance = self._prior = _PRIOR_VARIANCE[:families]
+        self._variance = self._prior = prior
         apart_s = abs(_KNOT_AGES_S[:, None] - _KNOT_AGES_S)
         self._in_time = np.exp(-apart_s / _FADE_S[:, None, None]).astype(np.float32)  # part by knot by knot
 

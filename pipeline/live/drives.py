@@ -20,9 +20,9 @@ Extras = Callable[[np.ndarray], Mapping[str, np.ndarray]]  # as `TripReader.extr
 
 # Of the log of a leg's time, if 100 s are expected; it falls as a power of that.
 _LEG_SPREAD, _LEG_POWER = 0.35, -0.3
-# How far all legs together may differ from the costs on a usual day, for a model that learned from traces
-# and for one that saw only ends.
-_LEG_BIAS_SD, _LEG_BIAS_SD_FROM_RECORDS = 0.03, 0.15
+# How far all legs together may differ from the costs on a usual day. The median leg is quicker than its cost,
+# so legs tell where traffic is slow, and whole trips how slow the map is.
+_LEG_BIAS_SD = 0.15
 
 
 def evidence_of(engine: Engine, trips: Records | Traces, extras: Extras, ended_by_s: float) -> Evidence:
@@ -72,13 +72,12 @@ def _traced_legs(engine: Engine, traces: Traces, extras: Mapping[str, np.ndarray
     ]
     entry_s = _entry_s(engine, legs.paths, depart) * np.exp(log_factor)[legs.paths.owners()]
     expected_s = np.bincount(legs.paths.owners(), entry_s, len(trip))
-    saw_traces = calibrations.underway is not calibrations.planned
     drives = Evidence(
         paths=legs.paths,
         duration_s=legs.duration_s,
         expected_s=expected_s,
         spread=_LEG_SPREAD * (np.maximum(expected_s, 1) / 100) ** _LEG_POWER,
-        bias_sd=np.full(len(trip), _LEG_BIAS_SD if saw_traces else _LEG_BIAS_SD_FROM_RECORDS),
+        bias_sd=np.full(len(trip), _LEG_BIAS_SD),
         end_s=depart.utc_s + legs.duration_s,
         known_s=(ends.depart_s + ends.duration_s)[trip],
         trip=trip_hashes(ends)[trip],

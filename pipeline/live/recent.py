@@ -50,7 +50,7 @@ def recent_overlay(
     drives = join_rows(parts).latest(now_s - LOOK_BACK_S, now_s)
     latest = clock.at(drives.end_s.max()).isoformat(timespec="seconds")
     told = {"trips": len(np.unique(drives.trip)), "latest": latest}
-    return nowcast_overlay(engine.network, drives, now_s), told
+    return nowcast_overlay(engine.network, drives, now_s, engine.calibrations.day_correlation), told
 
 
 def as_the_fleet_drives(engine: Engine) -> Engine:

@@ -2,6 +2,7 @@
 
 import numbers
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -96,10 +97,8 @@ def _updates(depart_s: np.ndarray) -> Iterator[tuple[float, np.ndarray]]:
 def _forecast(engine: Engine, found: Predictions, drives: Evidence, now_s: float) -> np.ndarray:
     usual = live = flat = time_planned(engine, trips := found.planned)
     if len(drives.trip) and len(usual):
-        by_place, as_one = (
-            engine.on(engine.router.overlaid(nowcast_overlay(engine.network, drives, now_s, by_place=each)))
-            for each in (True, False)
-        )
+        learn = partial(nowcast_overlay, engine.network, drives, now_s, engine.calibrations.day_correlation)
+        by_place, as_one = (engine.on(engine.router.overlaid(learn(by_place=each))) for each in (True, False))
         algorithm = "auto" if len(usual) >= _TRIPS_AN_UPDATE else "astar"  # bounds pay only for many
         paths = by_place.router.plan(trips.origins, trips.targets, trips.request.depart, algorithm=algorithm)
         live, flat = time_planned(by_place, trips._replace(paths=paths)), time_planned(as_one, trips)
