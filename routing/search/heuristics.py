@@ -1,5 +1,6 @@
 """The heuristics of the three algorithms, for one graph under one set of costs."""
 
+import itertools
 import threading
 
 import numpy as np
@@ -24,6 +25,8 @@ from .potentials import HAVERSINE, HIERARCHY, UCS, Heuristic
 
 ALGORITHMS = ("auto", "astar", "ucs")
 _LARGE_MAP_EDGES = 300_000  # beyond this, weighing the hierarchy takes far longer than one search by A*
+_ALL_WEEK = "auto, with one set of bounds"
+_ALL_WEEK_ROUTES = 1000  # about as many as lose the time that a few more sets take to build
 
 
 class Heuristics(dict[str, Heuristic]):
@@ -35,7 +38,7 @@ class Heuristics(dict[str, Heuristic]):
         hierarchy, dated = graph.hierarchy, dated_windows(costs.overlay)
         regimes = bounds.regime.max() + 1 + len(dated)
         least_s = least_under(costs.overlay, costs.usual.low_s)
-        self._is_unused = True
+        self._routes = itertools.count()
         auto = Heuristic(
             HIERARCHY,
             progress_table(bounds.tempo),
@@ -54,16 +57,19 @@ class Heuristics(dict[str, Heuristic]):
         )
         astar = auto._replace(kind=HAVERSINE, progress=progress_table(np.ones(KNOTS)))
         super().__init__(auto=auto, astar=astar, ucs=astar._replace(kind=UCS))
+        self[_ALL_WEEK] = auto._replace(regime=np.full_like(bounds.regime, bounds.regime.max()))
 
     def __missing__(self, algorithm: str) -> Heuristic:
         raise InputError(f"Unknown algorithm {algorithm!r}. Choose one of {', '.join(ALGORITHMS)}.")
 
     def quickest(self, algorithm: str) -> str:
-        """The algorithm for a route. A large map's first may be its only one, so it goes without bounds."""
-        is_first, self._is_unused = self._is_unused, False
-        if is_first and algorithm == "auto" and self._graph.network.edge_count > _LARGE_MAP_EDGES:
-            return "auto" if self["auto"].ready.any() else "astar"
-        return algorithm
+        """The algorithm for a route. A large map builds its bounds only once enough routes have asked."""
+        if algorithm != "auto" or self._graph.network.edge_count <= _LARGE_MAP_EDGES:
+            return algorithm
+        earlier, ready = next(self._routes), self["auto"].ready.sum()
+        if not (earlier or ready):
+            return "astar"
+        return _ALL_WEEK if earlier < _ALL_WEEK_ROUTES and ready < len(self["auto"].ready) else "auto"
 
     def prepare(self, regime: int) -> None:
         """Weigh the hierarchy with a regime's floor."""

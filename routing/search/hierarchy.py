@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...data.compiled import inlined, kernel, lean_kernel
+from ...data.compiled import Index, inlined, kernel, lean_kernel
 from ...data.geometry import to_complex
 from ...data.network import RoadNetwork
 from .dissection import nested_dissection
@@ -82,11 +82,8 @@ def customize(
     needed = np.ones(weights.shape, bool)
     _weigh(hierarchy, tail, head, weight_ms, weights[CLIMB], weights[DESCEND], needed)
     for direction in (CLIMB, DESCEND):
-        kept = needed[direction] & (weights[direction] < FAR_MS)
-        yield (
-            np.r_[0, np.cumsum(kept)][hierarchy.first],
-            np.c_[hierarchy.above[kept], weights[direction][kept]],
-        )
+        kept = np.flatnonzero(needed[direction] & (weights[direction] < FAR_MS))
+        yield np.searchsorted(kept, hierarchy.first), np.c_[hierarchy.above[kept], weights[direction][kept]]
 
 
 @lean_kernel
@@ -110,28 +107,33 @@ def _weigh(
             weights = up if source < target else down
             weights[link] = min(weights[link], weight_ms[edge])
 
+    one = np.uint64(1)  # unsigned indices need no test for a negative
     for low in range(len(rank)):
-        for to_middle in range(first[low], first[low + 1]):
-            across = first[above[to_middle]]
-            for to_high in range(to_middle + 1, first[low + 1]):
+        end = np.uint64(first[low + 1])
+        for to_middle in range(np.uint64(first[low]), end):
+            across, up_ms, down_ms = np.uint64(first[above[to_middle]]), up[to_middle], down[to_middle]
+            for to_high in range(to_middle + one, end):
                 while above[across] != above[to_high]:
-                    across += 1
-                up[across] = min(up[across], down[to_middle] + up[to_high])
-                down[across] = min(down[across], down[to_high] + up[to_middle])
+                    across += one
+                up[across] = min(up[across], down_ms + up[to_high])
+                down[across] = min(down[across], down[to_high] + up_ms)
+                across += one
 
     for low in range(len(rank) - 1, -1, -1):
-        for to_middle in range(first[low], first[low + 1]):
-            across = first[above[to_middle]]
-            for to_high in range(to_middle + 1, first[low + 1]):
+        end = np.uint64(first[low + 1])
+        for to_middle in range(np.uint64(first[low]), end):
+            across = np.uint64(first[above[to_middle]])
+            for to_high in range(to_middle + one, end):
                 while above[across] != above[to_high]:
-                    across += 1
+                    across += one
                 _bypass(up, needed[CLIMB], to_high, up[to_middle] + up[across])
                 _bypass(up, needed[CLIMB], to_middle, up[to_high] + down[across])
                 _bypass(down, needed[DESCEND], to_high, down[across] + down[to_middle])
                 _bypass(down, needed[DESCEND], to_middle, up[across] + down[to_high])
+                across += one
 
 
 @inlined
-def _bypass(weights: np.ndarray, needed: np.ndarray, link: int, detour_ms: int) -> None:
-    if detour_ms < weights[link]:
-        weights[link], needed[link] = detour_ms, False
+def _bypass(weights: np.ndarray, needed: np.ndarray, link: Index, detour_ms: int) -> None:
+    needed[link] &= detour_ms >= weights[link]
+    weights[link] = min(weights[link], detour_ms)

@@ -4,6 +4,7 @@ import os
 import pickle
 import subprocess
 import sys
+from functools import partial
 
 import joblib
 import numpy as np
@@ -59,13 +60,15 @@ def test_joblibs_read_only_arrays_need_no_new_kernels(tmp_path):
     assert not compiling.buffer and copy.router.costs.usual.levels.flags.writeable
 
 
-def test_only_the_first_route_on_a_large_map_goes_without_bounds(monkeypatch):
+def test_a_large_map_builds_its_bounds_as_more_routes_ask(monkeypatch):
     monkeypatch.setattr(heuristics, "_LARGE_MAP_EDGES", 10)
-    model = rush_hours(grid_town())
-    first = route_between(model, "a", "W")
-    assert not model.router.heuristics["auto"].ready.any()
-    assert route_between(model, "a", "W").drive_s == first.drive_s
-    assert model.router.heuristics["auto"].ready.any()
+    monkeypatch.setattr(heuristics, "_ALL_WEEK_ROUTES", 3)
+    model, built = rush_hours(grid_town()), []
+    for hour in (8, 3, 17, 12):
+        asked = partial(route_between, model, "a", "W", depart=f"tue {hour}:00")
+        assert asked().drive_s == asked(algorithm="ucs").drive_s
+        built.append(model.router.heuristics["auto"].ready.sum())
+    assert built == [0, 1, 1, 2]
 
 
 @pytest.mark.parametrize("probability", [300, 0, -1, np.nan])
