@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...data.clock import HOUR_S
 from ...data.errors import InputError
-from ...routing.costs.profiles import KNOTS
+from ...routing.costs.profiles import KNOTS, nearest_knot
 from ..observations import Legs, Observations
 from .curves import (
     CITY,
@@ -159,7 +158,7 @@ def _take_census(observations: Observations, guess_s: np.ndarray) -> _Census:
         driven[legs.paths.edges], entries = True, entries + len(legs.paths.edges)
         expected_s = _along(legs, guess_s) + legs.turns @ USUAL_TURN_S
         paces.append(np.median((legs.duration_s + 1) / (expected_s + 1)))
-        legs_by_hour += np.bincount(np.rint(legs.week_s / HOUR_S).astype(int) % KNOTS, minlength=KNOTS)
+        legs_by_hour += np.bincount(nearest_knot(legs.week_s), minlength=KNOTS)
         by_day.append(_tally(legs.day, np.ones(len(legs.day)), legs.weight))
     if not paces:
         raise InputError("There are no observations to learn from.")

@@ -2,13 +2,15 @@
 
 import functools
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 from scipy.optimize import minimize
 
 from ...data.calendars import Calendar
+from ...routing.costs.profiles import KNOTS
+from ..rows import take_rows
 
 YEARS_AHEAD = 20
 
@@ -19,18 +21,57 @@ _MOST_DAYS = 800  # the latest; two years show a season, and the work grows with
 _USUAL_SD = {"trend": 0.03, "season": 0.02, "date": 0.01, "holiday": 0.06, "spell": 0.015, "chance": 0.025}
 _USUAL_VARIANCES = np.array(list(_USUAL_SD.values())) ** 2
 _FORESEEABLE = 4
+_LEAST_SHARE, _SLOPE_SD = 0.2, 5.0
+
+
+class Residuals(NamedTuple):
+    """Of some trips' log times."""
+
+    day: np.ndarray  # since 1970
+    residual: np.ndarray
+    share: np.ndarray  # of its day's level that a trip feels, by its hour
+
+
+def by_date(
+    day: np.ndarray, residual: np.ndarray, hour: np.ndarray, log_slowdown: np.ndarray
+) -> tuple[Residuals, np.ndarray]:
+    """What trips show of their dates; and for each hour of the week, how much of a date's level shows then.
+
+    Mostly, a quiet date lacks its rush hours. So the share rises with an hour's usual slowdown, as steeply as
+    makes the residuals likeliest.
+    """
+    trips = np.bincount(hour, minlength=KNOTS)
+    busyness = np.bincount(hour, log_slowdown - log_slowdown.mean(), KNOTS) / (trips + 2)
+    every_day = np.column_stack([np.ones(len(hour)), busyness[hour]])
+    residual = residual - every_day @ np.linalg.lstsq(every_day, residual)[0]
+    index, variance = np.unique(day, return_inverse=True)[1], residual.var() + 1e-4
+
+    def shares(slope: float) -> np.ndarray:
+        found = (1 + slope * busyness).clip(_LEAST_SHARE)
+        return found / found[hour].mean()
+
+    def cost(slope: float) -> float:
+        """Twice the negative log posterior, if the dates' levels are independent and of the best size."""
+        share = shares(slope)[hour]
+        sums, weights = (np.bincount(index, each) / variance for each in (share * residual, share**2))
+        sizes = np.geomspace(0.005, 0.2, 24)[:, None] ** 2
+        by_size = np.log1p(sizes * weights) - sums**2 * sizes / (1 + sizes * weights)
+        return by_size.sum(axis=1).min() + (slope / _SLOPE_SD) ** 2
+
+    best = shares(min(np.arange(0, 20, 0.5), key=cost)).astype(np.float32)
+    return Residuals(day, residual, best[hour]), best
 
 
 class DayLevels:
-    """Fitted to the trips' log residuals. Days count from 1970."""
+    """Fitted to the trips' log residuals."""
 
-    def __init__(self, calendar: Calendar, day: np.ndarray, residual: np.ndarray) -> None:
-        self.days = np.unique(day)[-_MOST_DAYS:]
+    def __init__(self, calendar: Calendar, seen: Residuals) -> None:
+        self.days = np.unique(seen.day)[-_MOST_DAYS:]
         self._weekend = calendar.weekend
         self._holidays = _public_holidays(calendar, *_years(self.days[0], self.days[-1] + 366 * YEARS_AHEAD))
-        self._variance = residual.var() + 1e-4
+        self._variance = seen.residual.var() + 1e-4
         self._parts = self._covariances(self.days)
-        mean, noise = self._means(day, residual)
+        mean, noise = self._means(seen)
         self._scales, self._shocks = _USUAL_VARIANCES, np.zeros(len(self.days))
         self._weights = self._solve(mean, noise)
         for _ in range(2):
@@ -47,19 +88,19 @@ class DayLevels:
         scales = self._scales * (np.arange(len(self._scales)) < _FORESEEABLE)
         return np.concatenate([scales @ (self._covariances(block) @ self._weights) for block in blocks])
 
-    def realised(self, days: np.ndarray, day: np.ndarray, residual: np.ndarray) -> np.ndarray:
+    def realised(self, days: np.ndarray, seen: Residuals) -> np.ndarray:
         """The levels of `days` with weather and chance included, as the given trips show them."""
         distinct, index = np.unique(days, return_inverse=True)
-        weights = self._solve(*self._means(day, residual))
+        weights = self._solve(*self._means(seen))
         shock = (distinct[:, None] == self.days) @ (self._shocks * weights)
         return (self._scales @ (self._covariances(distinct) @ weights) + shock)[index]
 
-    def _means(self, day: np.ndarray, residual: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each day's mean residual, and that mean's variance."""
-        recent = day >= self.days[0]
-        index = np.searchsorted(self.days, day[recent])
-        counts = np.bincount(index, minlength=len(self.days)) + 1e-6
-        return np.bincount(index, residual[recent], len(self.days)) / counts, self._variance / counts
+    def _means(self, seen: Residuals) -> tuple[np.ndarray, np.ndarray]:
+        """Each day's level by its own trips alone, and the variance of that."""
+        day, residual, share = take_rows(seen, seen.day >= self.days[0])
+        index = np.searchsorted(self.days, day)
+        counts = np.bincount(index, share**2, len(self.days)) + 1e-6
+        return np.bincount(index, share * residual, len(self.days)) / counts, self._variance / counts
 
     def _covariances(self, days: np.ndarray) -> np.ndarray:
         """Part by day by day seen, each with unit variance."""

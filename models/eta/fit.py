@@ -8,10 +8,12 @@ from scipy.special import ndtri
 
 from ...data.calendars import Calendar
 from ...data.clock import HOUR_S, Clock
+from ...routing.costs.profiles import nearest_knot
 from ..baselines import best_factor
+from ..rows import take_rows
 from .boosting import boost
 from .covariates import adjust, new_covariate
-from .days import YEARS_AHEAD, DayLevels
+from .days import YEARS_AHEAD, DayLevels, by_date
 from .features import (
     DAY_LEVEL,
     FEATURES,
@@ -79,21 +81,24 @@ class Calibrator:
         self._blank.terms["knot_s"] = HOUR_S
         self.covariates = [new_covariate(name, text) for name, text in columns.items()]
         self._levels: DayLevels | None = None
+        self._seen_trip = planned.trip
         if not len(planned.trip):
             return
         # Rain makes some days slow, and a season may go with a feature. So the two are fitted in turns.
         log_ratio, day = np.log(planned.duration_s / planned.summary["drive_s"]), self._days(planned)
+        hour, typical_s = self._hours(planned), planned.rows[:, FEATURES.index("typical_s")]
+        log_slowdown = np.log((planned.summary["drive_s"] + 1) / (typical_s + 1)).clip(-1, 1)
         foreseen, own = np.zeros(len(day)), {name: text[planned.trip] for name, text in columns.items()}
         for _ in range(2 if columns else 1):
             self.covariates = fit_covariates(self.covariates, own, log_ratio - foreseen)
             residual = log_ratio - self._adjustment(planned).log_factor
             residual = tamed(residual - np.median(residual), 2.5)
-            self._seen = day, residual - residual.mean(), planned.trip
-            self._levels = DayLevels(calendar, *self._seen[:2])
+            self._seen, share = by_date(day, residual, hour, log_slowdown)
+            self._levels = DayLevels(calendar, self._seen)
             days = np.arange(self._levels.days[0], self._levels.days[-1] + 366 * YEARS_AHEAD)
             day_level = self._levels.expected(days).astype(np.float32)
-            self._blank = self._blank._replace(first_day=days[:1], day_level=day_level)
-            foreseen = self._foreseen(day)
+            self._blank = self._blank._replace(first_day=days[:1], day_level=day_level, hour_share=share)
+            foreseen = self._foreseen(planned)
 
     def fit(
         self, outcomes: Outcomes, features: Sequence[str], start_share: float
@@ -104,7 +109,7 @@ class Calibrator:
         examples = self._examples(outcomes)
         calibration, held_out_s = fit_pace(self._blank, examples, features, start_share, self._seed)
         # A query will not know how its day turns out, so the errors count only the level that was foreseen.
-        unforeseen = examples.rows[:, DAY_LEVEL] - self._foreseen(self._days(outcomes))
+        unforeseen = examples.rows[:, DAY_LEVEL] - self._foreseen(outcomes)
         error, odd = np.log(examples.duration_s / held_out_s) + unforeseen, examples.fold % 2 == 1
         calibration, spread = self._fit_spread(calibration, outcomes, examples, error, features)
         held_out = _held_out(outcomes, error, error / spread, odd, self._days(outcomes))
@@ -121,7 +126,7 @@ class Calibrator:
         """Add trees for the size of an error, and the range of what was seen. Returns held-out sizes too."""
         rows, adjustment, terms = examples.rows, self._adjustment(outcomes), calibration.terms.copy()
         terms["shortest_m"], terms["longest_m"] = np.quantile(rows[:, STRAIGHT_M], [0.002, 0.998])
-        hour = self._clock.week_s(outcomes.depart_s).astype(int) // HOUR_S
+        hour = self._hours(outcomes)
         thin = thin_data_variance(terms, rows[:, ROAD_VARIANCE], rows[:, STRAIGHT_M])
         terms["seen_variance"] = np.mean(thin + self._survey.hour_variance[hour] + adjustment.variance)
         calibration, spread = calibration._replace(terms=terms), np.exp(adjustment.log_spread)
@@ -151,22 +156,26 @@ class Calibrator:
         rows[:, HOUR], rows[:, WEEKDAY] = clock_features(self._clock.week_s(outcomes.depart_s))
         rows[:, DAY_LEVEL] = 0.0
         if self._levels:  # the level of each trip's day, as other trips show it
-            seen_day, residual, seen_trip = self._seen
+            share = self._blank.hour_share[self._hours(outcomes)]
             for group in range(4):
-                held, others = outcomes.trip % 4 == group, seen_trip % 4 != group
+                held, others = outcomes.trip % 4 == group, take_rows(self._seen, self._seen_trip % 4 != group)
                 if held.any():
-                    realised = self._levels.realised(day[held], seen_day[others], residual[others])
-                    rows[held, DAY_LEVEL] = realised.astype(np.float32)
+                    realised = self._levels.realised(day[held], others)
+                    rows[held, DAY_LEVEL] = (realised * share[held]).astype(np.float32)
         drive_s = outcomes.summary["drive_s"] * np.exp(rows[:, DAY_LEVEL])
         duration_s = outcomes.duration_s / np.exp(self._adjustment(outcomes).log_factor)
         return Examples(rows, drive_s, duration_s, _folds(day, outcomes.trip))
 
-    def _foreseen(self, day: np.ndarray) -> np.ndarray:
-        return self._blank.day_level.take(day - self._blank.first_day, mode="clip")
+    def _foreseen(self, outcomes: Outcomes) -> np.ndarray:
+        level = self._blank.day_level.take(self._days(outcomes) - self._blank.first_day, mode="clip")
+        return level * self._blank.hour_share[self._hours(outcomes)]
 
     def _adjustment(self, outcomes: Outcomes) -> Adjustment:
         own = {name: text[outcomes.trip] for name, text in self._columns.items()}
         return adjust(self.covariates, own, len(outcomes.trip))[0]
+
+    def _hours(self, outcomes: Outcomes) -> np.ndarray:
+        return nearest_knot(self._clock.week_s(outcomes.depart_s))
 
     def _days(self, outcomes: Outcomes) -> np.ndarray:
         return day_of(*self._clock.instants(outcomes.depart_s)).astype(np.int64)

@@ -57,6 +57,7 @@ class Calibration(NamedTuple):
     frame: np.ndarray  # float64, as in Viewpoint
     first_day: np.ndarray  # int64, one: the date of the first level, in days since 1970
     day_level: np.ndarray  # float32, a log pace; dates outside the table have a level of zero
+    hour_share: np.ndarray  # float32, by hour of the week: how much of its date's level shows then
     place_effects: np.ndarray  # float32, log paces: see `places`
     place_delays_s: np.ndarray  # float32, likewise
     steady_pace: Forest  # log paces, from features that do not change with the clock
@@ -77,7 +78,8 @@ def no_calibration() -> Calibration:
     """Every ETA, and both ends of its interval, equal the route's cost."""
     terms, nothing = np.zeros(1, TERMS), constant_forest(0.0)
     terms["longest_m"] = np.inf
-    tables = np.zeros(5), np.zeros(1, np.int64), *np.zeros((3, 1), np.float32)
+    levels = np.zeros(1, np.int64), np.zeros(1, np.float32), np.ones(KNOTS, np.float32)
+    tables = np.zeros(5), *levels, *np.zeros((2, 1), np.float32)
     return Calibration._make((terms, *tables, nothing, nothing, nothing, np.zeros(len(PROBABILITIES))))
 
 
@@ -128,9 +130,13 @@ def set_clock(row: np.ndarray, calibration: Calibration, depart: Instant, knot: 
     shift_s = (knot - past) * knot_s + min(knot_s, 1.0)
     week_s = depart.week_s + shift_s  # a second past the knot, so that rounding cannot change the day
     row[HOUR], row[WEEKDAY] = clock_features(week_s)
-    day = day_of(week_s, depart.utc_s + shift_s) - calibration.first_day[0]
-    row[DAY_LEVEL] = calibration.day_level[int(day)] if 0 <= day < len(calibration.day_level) else 0.0
-    return past if knot else 1.0 - past, int(week_s / HOUR_S) % KNOTS
+    day, hour = (
+        day_of(week_s, depart.utc_s + shift_s) - calibration.first_day[0],
+        int(week_s / HOUR_S) % KNOTS,
+    )
+    is_known = 0 <= day < len(calibration.day_level)
+    row[DAY_LEVEL] = calibration.day_level[int(day)] * calibration.hour_share[hour] if is_known else 0.0
+    return past if knot else 1.0 - past, hour
 
 
 @inlined

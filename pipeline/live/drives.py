@@ -9,6 +9,7 @@ from ...data.trips.chunks import select
 from ...data.trips.kinds import Records, Traces, ends_of
 from ...models.costs.evidence import Evidence
 from ...models.rows import join_rows
+from ...routing.costs.profiles import nearest_knot
 from ...routing.paths import Paths
 from ..engine.batches import read_extras, time_planned
 from ..engine.engine import Engine
@@ -67,9 +68,9 @@ def _traced_legs(engine: Engine, traces: Traces, extras: Mapping[str, np.ndarray
     # The ETA applies these on top of any cost, so a nowcast must not learn them again.
     levels, day = calibrations.planned.day_level, legs.day - calibrations.planned.first_day[0]
     log_factor = np.where((day >= 0) & (day < len(levels)), levels[day.clip(0, len(levels) - 1)], 0)
-    log_factor += np.broadcast_to(read_extras(engine, extras, len(ends.row))[1].log_factor, len(ends.row))[
-        trip
-    ]
+    log_factor *= calibrations.planned.hour_share[nearest_knot(legs.week_s)]
+    adjustment = read_extras(engine, extras, len(ends.row))[1]
+    log_factor += np.broadcast_to(adjustment.log_factor, len(ends.row))[trip]
     entry_s = _entry_s(engine, legs.paths, depart) * np.exp(log_factor)[legs.paths.owners()]
     expected_s = np.bincount(legs.paths.owners(), entry_s, len(trip))
     drives = Evidence(

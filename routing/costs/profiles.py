@@ -60,6 +60,10 @@ def usual_back_s(profiles: Profiles, edge: Index, share: float, week_s: float) -
     return max(week_s - (hour + (week_s - early) / (late - early)) * HOUR_S, 0.0)
 
 
+def nearest_knot(week_s: np.ndarray) -> np.ndarray:
+    return np.rint(week_s / HOUR_S).astype(np.int64) % KNOTS
+
+
 def usual_at(profiles: Profiles, week_s: float) -> np.ndarray:
     """Every edge's travel time at one moment."""
     hour, share = divmod(week_s / HOUR_S, 1)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from roadclock.data.calendars import Calendar
-from roadclock.models.eta.days import DayLevels
+from roadclock.models.eta.days import DayLevels, Residuals, by_date
 
 AMERICAN = Calendar("US")
 
@@ -15,7 +15,8 @@ def fitted(level, calendar=AMERICAN):
     """Eighteen months of 40 trips a day, to the end of June 2021."""
     day = np.repeat(np.arange(*days_of("2020-01-01", "2021-07-01")), 40)
     residual = level(day) + np.random.default_rng(0).normal(0, 0.15, len(day))
-    return DayLevels(calendar, day, residual), day, residual
+    seen = Residuals(day, residual, np.ones(len(day)))
+    return DayLevels(calendar, seen), seen
 
 
 def test_next_years_season_is_foreseen():
@@ -41,8 +42,8 @@ def test_a_holiday_on_the_local_weekend_takes_less_away():
 
 def test_a_storm_is_seen_but_not_expected_again():
     storm = days_of("2021-02-02")
-    levels, day, residual = fitted(lambda day: 0.5 * (day == storm), calendar=Calendar())
-    assert levels.realised(storm, day, residual) == pytest.approx(0.5, abs=0.06)
+    levels, seen = fitted(lambda day: 0.5 * (day == storm), calendar=Calendar())
+    assert levels.realised(storm, seen) == pytest.approx(0.5, abs=0.06)
     assert abs(levels.expected(storm + 365)) < 0.03
 
 
@@ -50,3 +51,13 @@ def test_a_trend_is_not_carried_on_for_ever():
     levels, *_ = fitted(lambda day: 0.2 * (day - day.mean()) / 365)
     soon, far = levels.expected(days_of("2021-07-20", "2040-07-20"))
     assert soon == pytest.approx(0.16, abs=0.04) and abs(far) < 0.1
+
+
+@pytest.mark.parametrize(("days", "slope", "expected"), [(200, 4, 4), (200, 0, 0), (1, 4, 0)])
+def test_a_dates_level_shows_at_the_hours_in_which_dates_differ(days, slope, expected):
+    random = np.random.default_rng(0)
+    day, is_peak = np.repeat(np.arange(days), 100), np.tile([False, True], 50 * days)
+    slowdown = np.where(is_peak, 0.15, -0.15)
+    residual = random.normal(0, 0.05, days)[day] * (1 + slope * slowdown) + random.normal(0, 0.15, len(day))
+    _, share = by_date(day, residual + 0.2 * slowdown, np.where(is_peak, 8, 3), slowdown)
+    assert share[[3, 8]] == pytest.approx([1 - 0.15 * expected, 1 + 0.15 * expected], abs=0.1)
