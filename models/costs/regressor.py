@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from ...data.errors import InputError
+from ...data.threads import map_threads
 from ..observations import Legs, Observations
 from .curves import curves_at
 from .descent import Descent
@@ -72,7 +73,7 @@ class RoadCostRegressor(BaseEstimator):
         return self.least_s_.take(edges) + np.exp(log_s)
 
 
-def choose_flexibility(observations: Observations) -> float:
+def choose_flexibility(observations: Observations, jobs: int = 1) -> float:
     """The flexibility whose fit on the earlier trips of one batch best times the last ones."""
     legs = next(iter(observations))
     trip = legs.trip_numbers()
@@ -90,7 +91,7 @@ def choose_flexibility(observations: Observations) -> float:
         level = np.median(actual_s) / np.median(expected_s)  # which the calibration will set
         return np.abs(level * expected_s - actual_s).mean()
 
-    errors_s = {flexibility: error_s(flexibility) for flexibility in (1.0, 0.6)}
+    errors_s = dict(zip((1.0, 0.6), map_threads(error_s, (1.0, 0.6), jobs), strict=True))
     further = 0.35 if errors_s[0.6] < errors_s[1.0] else 1.6
     errors_s[further] = error_s(further)
     return min(errors_s, key=errors_s.__getitem__)

@@ -1,6 +1,8 @@
 """Gradient boosting by scikit-learn, with the result as arrays. Only this reads its private fields."""
 
-from typing import Any
+import threading
+from contextlib import ExitStack
+from typing import Any, Self
 
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingRegressor
@@ -9,26 +11,40 @@ from threadpoolctl import ThreadpoolController
 from .trees import DEPTH, LEAVES, Forest, forest_sums
 
 _BINS = 128
-_thread_pools = ThreadpoolController()
+_thread_pools, _checking = ThreadpoolController(), threading.Lock()
+
+
+class _Estimator(HistGradientBoostingRegressor):
+    """Checking and binning input rewrite the process's warning filters, so threads take turns at those."""
+
+    def fit(self, *arguments: Any, **options: Any) -> Self:
+        with ExitStack() as self._turn:
+            self._turn.enter_context(_checking)
+            return super().fit(*arguments, **options)
+
+    def _bin_data(self, *arguments: Any, **options: Any) -> Any:
+        with self._turn:  # which ends it
+            return super()._bin_data(*arguments, **options)  # pyright: ignore[reportAttributeAccessIssue]
+
+    def raw_predict(self, rows: np.ndarray) -> np.ndarray:
+        with _checking:
+            return self._raw_predict(rows)[:, 0]
 
 
 def boost(
     rows: np.ndarray, columns: list[int], target: np.ndarray, weight: np.ndarray | None, **settings: Any
 ) -> Forest:
-    """Fit trees on some columns, which are exact in float32. The first tree is a constant.
-
-    Call it from one thread at a time: scikit-learn rewrites the process's warning filters as it fits.
-    """
+    """Fit trees on some columns, which are exact in float32. The first tree is a constant."""
     # Binning here is far quicker than scikit-learn's own is with weights.
     sample = rows[:: len(rows) // 20_000 + 1, columns].astype(np.float32)
     cuts = np.quantile(sample, np.arange(1, _BINS) / _BINS, axis=0, method="lower").T
     binned = np.column_stack(
         [np.searchsorted(each, rows[:, at]) for each, at in zip(cuts, columns, strict=True)]
     )
-    estimator = HistGradientBoostingRegressor(max_depth=DEPTH, early_stopping=False, **settings)  # pyright: ignore[reportArgumentType]
+    estimator = _Estimator(max_depth=DEPTH, early_stopping=False, **settings)  # pyright: ignore[reportArgumentType]
     with _thread_pools.limit(limits=1, user_api="openmp"):  # its sums depend on the number of threads
         estimator.fit(binned, target, weight)
-        expected = estimator._raw_predict(binned[:500])[:, 0]
+        expected = estimator.raw_predict(binned[:500])
     feature, bins, leaf = _as_forest(estimator)
     threshold = cuts[feature, np.floor(bins).clip(0, _BINS - 2).astype(int)]
     forest = Forest(np.array(columns, np.uint8)[feature], threshold, leaf)

@@ -8,6 +8,7 @@ from scipy.special import ndtri
 
 from ...data.calendars import Calendar
 from ...data.clock import HOUR_S, Clock
+from ...data.threads import map_threads
 from ...routing.costs.profiles import nearest_knot
 from ..baselines import best_factor
 from ..rows import take_rows
@@ -75,7 +76,9 @@ class Calibrator:
         planned: Outcomes,
         columns: Mapping[str, np.ndarray],
         seed: int,
+        jobs: int = 1,
     ) -> None:
+        self._jobs = jobs
         self._clock, self._survey, self._columns, self._seed = Clock(zone), view.survey, columns, seed
         self._blank = no_calibration()._replace(frame=view.frame)
         self._blank.terms["knot_s"] = HOUR_S
@@ -107,7 +110,9 @@ class Calibrator:
         if not len(outcomes.trip):
             return _with_interval(self._blank, np.zeros(0), np.zeros(0)), None
         examples = self._examples(outcomes)
-        calibration, held_out_s = fit_pace(self._blank, examples, features, start_share, self._seed)
+        calibration, held_out_s = fit_pace(
+            self._blank, examples, features, start_share, self._seed, self._jobs
+        )
         # A query will not know how its day turns out, so the errors count only the level that was foreseen.
         unforeseen = examples.rows[:, DAY_LEVEL] - self._foreseen(outcomes)
         error, odd = np.log(examples.duration_s / held_out_s) + unforeseen, examples.fold % 2 == 1
@@ -147,9 +152,11 @@ class Calibrator:
                 rows[seen], list(map(FEATURES.index, names)), size[seen], None, loss="gamma", **settings
             )
 
-        for half in (examples.fold % 2 == 0, examples.fold % 2 == 1):
-            spread[half] *= np.exp(forest_sums(grow(~half), rows[half]))
-        return calibration._replace(log_spread=grow(np.ones(len(rows), bool))), spread
+        odd = examples.fold % 2 == 1
+        by_all, by_even, by_odd = map_threads(grow, [np.ones(len(rows), bool), ~odd, odd], self._jobs)
+        for half, forest in ((odd, by_even), (~odd, by_odd)):
+            spread[half] *= np.exp(forest_sums(forest, rows[half]))
+        return calibration._replace(log_spread=by_all), spread
 
     def _examples(self, outcomes: Outcomes) -> Examples:
         rows, day = outcomes.rows, self._days(outcomes)

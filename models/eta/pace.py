@@ -4,12 +4,14 @@ The aim is the median of a trip's duration, which makes the absolute error least
 """
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize, nnls
 from scipy.sparse import hstack
 
+from ...data.threads import map_threads
 from .boosting import boost
 from .features import FEATURES, FIRST_KEY, LEARNED, OF_CLOCK, OF_ENDS, PLACE_EFFECT, STRAIGHT_M, TYPICAL
 from .places import END_FAMILIES
@@ -36,7 +38,7 @@ class Examples(NamedTuple):
 
 
 def fit_pace(
-    blank: Calibration, trips: Examples, features: Sequence[str], start_share: float, seed: int
+    blank: Calibration, trips: Examples, features: Sequence[str], start_share: float, seed: int, jobs: int
 ) -> tuple[Calibration, np.ndarray]:
     """Fill in a calibration's delays and paces. Also returns each trip's ETA by a fit that left it out.
 
@@ -58,16 +60,14 @@ def fit_pace(
         return plain, plain_s
 
     may_start = start_share > 0
-    effects, delays_s, (place_effect, start_s, end_s) = _fit_places(trips, plain_s, may_start)
+    effects, delays_s, (place_effect, start_s, end_s) = _fit_places(trips, plain_s, may_start, jobs)
     trips.rows[:, PLACE_EFFECT] = place_effect.astype(np.float32)
     ends_s = share * (may_start * (terms["start_s"] + start_s).clip(0) + (terms["end_s"] + end_s).clip(0))
     driving_s = pace * trips.drive_s * np.exp(place_effect)
     stages, held_out_s = [features] * _STEADY_STAGES + [_WITH_THE_CLOCK] * _CLOCK_STAGES, np.empty(len(share))
     steady, by_clock = [], []
-    for fold in range(FOLDS):
-        forests, expected_s = _grow(
-            trips, fold, stages, driving_s, ends_s, np.random.default_rng([seed, fold])
-        )
+    grow = partial(_grow, trips, stages, driving_s, ends_s, seed)
+    for fold, (forests, expected_s) in enumerate(map_threads(grow, range(FOLDS), jobs)):
         steady, by_clock = steady + forests[:_STEADY_STAGES], by_clock + forests[_STEADY_STAGES:]
         held_out_s[trips.fold == fold] = expected_s[trips.fold == fold]
     if abs(held_out_s - trips.duration_s).mean() >= abs(plain_s - trips.duration_s).mean():
@@ -82,14 +82,14 @@ def fit_pace(
 
 def _grow(
     trips: Examples,
-    fold: int,
     stages: list[Sequence[str]],
     driving_s: np.ndarray,
     ends_s: np.ndarray,
-    random: np.random.Generator,
+    seed: int,
+    fold: int,
 ) -> tuple[list[Forest], np.ndarray]:
     """A forest for each stage's features, blind to one fold; and every trip's ETA after the last."""
-    forests = []
+    forests, random = [], np.random.default_rng([seed, fold])
     for names in stages:
         seen = np.sort(random.permutation(np.flatnonzero(trips.fold != fold))[:_MOST_A_STAGE])
         expected_s = (driving_s + ends_s)[seen]
@@ -130,7 +130,7 @@ def _fit_line(drive_s: np.ndarray, share: np.ndarray, duration_s: np.ndarray) ->
 
 
 def _fit_places(
-    trips: Examples, expected_s: np.ndarray, may_start: bool
+    trips: Examples, expected_s: np.ndarray, may_start: bool, jobs: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Tables of log paces and of delays; and each trip's pace and two delays, by the fit without its fold."""
     keys, size = trips.rows[:, FIRST_KEY:].astype(np.int64), 1 << min((8 * len(expected_s)).bit_length(), 19)
@@ -142,12 +142,10 @@ def _fit_places(
     design: Any = hstack([paces, delays], "csr")
     residual = np.log(trips.duration_s / expected_s)
     tables, own = np.zeros((2, size)), np.zeros((3, len(keys)))
-    for each in range(FOLDS):
-        held = trips.fold == each
-        effects, delays_s = ridge(design[~held], residual[~held]).reshape(2, size) * [
-            [_PLACE_SD],
-            [_PLACE_DELAY_SD_S],
-        ]
+    folds = [trips.fold == each for each in range(FOLDS)]
+    fits = map_threads(lambda held: ridge(design[~held], residual[~held]).reshape(2, size), folds, jobs)
+    for held, fitted in zip(folds, fits, strict=True):
+        effects, delays_s = _PLACE_SD * fitted[0], _PLACE_DELAY_SD_S * fitted[1]
         tables += np.array([effects, delays_s]) / FOLDS
         own[:, held] = [
             effects[keys[held] % size].sum(1),

@@ -33,6 +33,7 @@ def calibrate(
     outcomes: list[Outcomes],
     columns: Mapping[str, np.ndarray],
     seed: int,
+    jobs: int,
 ) -> tuple[Calibrations, HeldOut | None]:
     """`columns` holds the text of the user's features, for each trip of the sample."""
     planned, underway, driven = outcomes
@@ -45,7 +46,7 @@ def calibrate(
 
     standing_s = np.nansum(sample.fix_facts["standing_s"][planned.trip], axis=0) + 1  # records give half each
     start_share = float(standing_s[0] / standing_s.sum())
-    calibrator = Calibrator(zone, calendar, view, planned, columns, seed)
+    calibrator = Calibrator(zone, calendar, view, planned, columns, seed, jobs)
     from_rest, held_out = calibrator.fit(planned, ROUTE_FEATURES, start_share)
     moving = from_rest
     if len(underway.trip) >= min(len(planned.trip) / 3 + 20, FEWEST_FOR_TREES):

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
+from ...data.network import RoadNetwork
 from ...data.progress import track
 from ...data.threads import map_threads
 from ...models.costs.regressor import RoadCostRegressor
@@ -25,6 +26,11 @@ _LARGE_MAP_EDGES = 300_000
 _NO_OUTCOMES = Outcomes(
     np.zeros((0, ROW_SIZE)), np.zeros(0, SUMMARY), np.zeros(0), np.zeros(0), np.zeros(0, int)
 )
+
+
+def fitting_jobs(network: RoadNetwork, jobs: int) -> int:
+    """A large map has no room for several fits at once."""
+    return jobs if network.edge_count < _LARGE_MAP_EDGES else 1
 
 
 def cross_validate(
@@ -65,9 +71,9 @@ def cross_validate(
     )  # a trip's weight is its chance to stay
     by_fold = [[_NO_OUTCOMES] * 3]
     folds = np.unique(fold_of(trips.trip_hash)).tolist()
-    # Only our own regressor is known to be safe in threads, and a large map has no room for several fits.
-    together = isinstance(regressor, RoadCostRegressor) and network.edge_count < _LARGE_MAP_EDGES
-    fits = map_threads(fit_without, folds, pool.workers.jobs) if together else map(fit_without, folds)
+    # Only our own regressor is known to be safe in threads.
+    jobs = fitting_jobs(network, pool.workers.jobs) if isinstance(regressor, RoadCostRegressor) else 1
+    fits = map(fit_without, folds) if jobs == 1 else map_threads(fit_without, folds, jobs)
     for fold, fitted in track(zip(folds, fits, strict=True), "Planning held-out trips", len(folds)):
         if fitted is not None:
             by_fold.append(outcomes_under(fitted, recent & (fold_of(trips.trip_hash) == fold)))

@@ -32,7 +32,7 @@ from ...routing.router import Router
 from ..engine.engine import Engine
 from ..model import Model
 from .calibrating import calibrate, viewpoint
-from .folds import cross_validate
+from .folds import cross_validate, fitting_jobs
 from .observing import observe
 from .planning import RoutingPool
 from .roaming import add_roaming
@@ -112,7 +112,11 @@ def train(
             observations = observe(store, pool, reader)
             if rejects is not None:
                 reader.write_rejects(rejects)
-            tuning = {"flexibility": choose_flexibility(observations)} if regressor is None else {}
+            tuning = (
+                {"flexibility": choose_flexibility(observations, fitting_jobs(network, jobs))}
+                if regressor is None
+                else {}
+            )
             learner = RoadCostRegressor(**tuning) if regressor is None else learner
             if store.roaming:
                 enlarged = add_roaming(observations, store)
@@ -124,7 +128,7 @@ def train(
             view = viewpoint(graph, costs, sightings.trips, store)
             outcomes = cross_validate(store, pool, observations, unfitted, view)
         calibrations, held_out = calibrate(
-            network.zone, calendar, view, store.sample, outcomes, columns, seed
+            network.zone, calendar, view, store.sample, outcomes, columns, seed, jobs
         )
     facts = {
         "regressor": name,

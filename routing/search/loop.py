@@ -150,7 +150,7 @@ def search(
 @inlined
 def _left_ms(turns: Turns, junctions: Junctions, heuristic: Heuristic, work: Workspace, state: Index) -> int:
     if heuristic.kind == TABLE:
-        return heuristic.table_ms[state]
+        return int(heuristic.table_ms[state])
     return potential_ms(heuristic, work.potentials, junctions, np.uint32(turns.junction[state]))
 
 

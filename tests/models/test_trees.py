@@ -1,7 +1,11 @@
+import sys
+import warnings
+
 import numpy as np
 import pytest
 from sklearn.ensemble import HistGradientBoostingRegressor
 
+from roadclock.data.threads import map_threads
 from roadclock.models.eta.blocks import BLOCK, block_sums, new_block, questions_of
 from roadclock.models.eta.boosting import boost
 from roadclock.models.eta.trees import (
@@ -56,3 +60,20 @@ def test_a_block_of_rows_gets_the_sums_of_each_row():
         block.columns[:, :BLOCK], sums = table.T, np.empty(count)
         block_sums(sums, questions, block)
         assert sums == pytest.approx(forest_sums(forest, table[:count]), rel=1e-12)
+
+
+@pytest.mark.filterwarnings("error")
+def test_threads_grow_the_same_trees_and_leave_the_warning_filters_alone():
+    rows = np.random.default_rng(0).integers(50, size=(500, 20)).astype(float)
+    filters, interval_s = list(warnings.filters), sys.getswitchinterval()
+
+    def grow(seed):
+        return boost(rows, list(range(20)), rows[:, 0], None, max_iter=2, max_features=0.5, random_state=seed)
+
+    sys.setswitchinterval(1e-5)
+    try:
+        together = map_threads(grow, range(16), 4)
+    finally:
+        sys.setswitchinterval(interval_s)
+    assert warnings.filters == filters
+    assert all((forest.leaf == grow(seed).leaf).all() for seed, forest in enumerate(together))
