@@ -15,9 +15,10 @@ from peers import Osrm, Valhalla
 from roadclock.pipeline import Model, load, train
 from roadclock.pipeline.simulate import simulate
 
-DATA = Path(os.environ.get("ROADCLOCK_DATA", "data-folder"))
-WORK = Path(os.environ.get("ROADCLOCK_BENCH", "build/bench"))
+DATA = Path(os.environ.get("ROADCLOCK_DATA", "data-folder")).resolve()
+WORK = Path(os.environ.get("ROADCLOCK_BENCH", "build/bench")).resolve()
 MONDAY = datetime(2027, 3, 1)
+PEAK = MONDAY.replace(hour=8, minute=30)
 
 
 def seconds_of(work: Callable[[], object]) -> float:

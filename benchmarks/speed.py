@@ -15,16 +15,16 @@ from pathlib import Path
 import networkx as nx
 import numpy as np
 import pandas as pd
-from cities import CITIES, LARGE, MANHATTAN, MILAN, MONDAY, PORTO, WORK, City, seconds_each, seconds_of
+from cities import CITIES, LARGE, MANHATTAN, MILAN, MONDAY, PEAK, PORTO, WORK, City, seconds_each, seconds_of
+from interfaces import interfaces
 from peers import run
 from threadpoolctl import threadpool_limits
 
 from roadclock.data.trips.reader import TripReader
-from roadclock.pipeline import Model, attach_costs, export_roads, load, train
+from roadclock.pipeline import Model, attach_costs, load, train
 from roadclock.routing.matching.traces import match_traces
 
 Table = Iterator[list[str]]
-PEAK = MONDAY.replace(hour=8, minute=30)
 _AS_TUPLES = "roadclock, with the line as a list of tuples"
 ROADCLOCK = Path(sys.executable).parent / "roadclock"
 
@@ -51,20 +51,26 @@ def routes() -> Table:
 def _route_times(city: City) -> dict[str, np.ndarray]:
     queries, model = city.queries(10_000), city.model
     ask(model, *queries[0])
-    ours, theirs = [], []
-    for start in range(0, len(queries), 1000):  # take turns, so that both meet the same machine
-        ours.append(seconds_each(partial(ask, model), queries[start : start + 1000]))
-        theirs.append(seconds_each(city.osrm.route, queries[start : start + 1000]))
+    rivals = {
+        "roadclock": partial(ask, model),
+        _AS_TUPLES: lambda origin, dest, depart: model.route(origin, dest, depart=depart).coordinates,
+        "OSRM, no time of day": city.osrm.route,
+    }
+    turns = [  # so that all meet the same machine; in an order that gives none the queries just asked
+        [
+            seconds_each(each, queries[start : start + 1000])
+            for start, each in zip(starts, rivals.values(), strict=True)
+        ]
+        for starts in (np.arange(10)[:, None] + [0, 3, 6]) % 10 * 1000
+    ]
     seconds_each(city.valhalla.route, queries[-100:])
-    return {
-        "roadclock": np.concatenate(ours),
-        _AS_TUPLES: seconds_each(
-            lambda origin, dest, depart: model.route(origin, dest, depart=depart).coordinates, queries
+    return dict(zip(rivals, np.hstack(turns), strict=True)) | {
+        "roadclock, arrive by": seconds_each(
+            lambda origin, dest, when: model.route(origin, dest, arrive=when).line, queries[:1000]
         ),
         "roadclock, first 10,000 after `load`": seconds_each(partial(ask, load(city.model_file)), queries),
         "roadclock, `astar`": seconds_each(partial(ask, model, algorithm="astar"), queries[:500]),
         "roadclock, `ucs`": seconds_each(partial(ask, model, algorithm="ucs"), queries[:500]),
-        "OSRM, no time of day": np.concatenate(theirs),
         "Valhalla": seconds_each(city.valhalla.route, queries[:500]),
         "NetworkX, node to node, no time of day": _networkx_times(model, queries[:100]),
     }
@@ -194,6 +200,8 @@ def training() -> Table:
         with threadpool_limits(1):
             ours = seconds_of(partial(train, city.map_file, city.real_trips, jobs=1))
         yield row(f"All of `train` on {city.name}'s trips", ours, theirs, work)
+        both = seconds_of(partial(train, city.map_file, city.real_trips, jobs=2))
+        yield ["… on two cores", f"{both:.1f}", "", "", ""]
 
     class Learned:
         def predict(self, edges: pd.DataFrame, week_s: np.ndarray) -> np.ndarray:
@@ -264,39 +272,6 @@ def large() -> Table:
     yield ["Route", *(_spread(each * 1e3) for each in times), f"**{times[2].mean() / times[0].mean():.0f}×**"]
 
 
-def questions() -> Table:
-    """The other questions, in ms: median over five random trips at a weekday's peak"""
-    yield ["", *(city.name for city in (PORTO, MILAN, LARGE))]
-    asks = {
-        "Route": lambda model, a, b: model.route(a, b, depart=PEAK),
-        "Arrive by": lambda model, a, b: model.route(a, b, arrive=PEAK),
-        "Route and three alternatives": lambda model, a, b: model.alternatives(
-            model.route(a, b, depart=PEAK)
-        ),
-        "Shortest route": lambda model, a, b: model.route(a, b, depart=PEAK, prefer="shortest"),
-        "Departures, 19 over three hours": lambda model, a, b: model.departures(a, b, start=PEAK),
-        "Isochrone, 5, 10 and 15 minutes": lambda model, a, b: model.isochrone(a, [5, 10, 15], depart=PEAK),
-        "The same, towards the point": lambda model, a, b: model.isochrone(a, [5, 10, 15], arrive=PEAK),
-    }
-    for name, each in asks.items():
-        trips = ([(city.model, *query[:2]) for query in city.queries(5)] for city in (PORTO, MILAN, LARGE))
-        yield [name, *(f"{np.median(seconds_each(each, city_trips)) * 1e3:,.1f}" for city_trips in trips)]
-
-
-def whole_map() -> Table:
-    """Work on a whole map, in seconds"""
-    yield ["", *(city.name for city in (PORTO, MILAN))]
-    tasks = {
-        "`load`": lambda city: load(city.model_file),
-        "`streets`": lambda city: city.model.streets(at=PEAK),
-        "`to_networkx`": lambda city: city.model.to_networkx(depart=PEAK),
-        "Export to GraphML": lambda city: export_roads(city.model, city.folder / "roads.graphml", PEAK),
-        "Export to GeoPackage": lambda city: export_roads(city.model, city.folder / "roads.gpkg", PEAK),
-    }
-    for name, task in tasks.items():
-        yield [name, *(f"{seconds_each(task, [(city,)] * 2).min():.2f}" for city in (PORTO, MILAN))]
-
-
 def _spread(times: np.ndarray) -> str:
     return f"{times.mean():,.{int(times.mean() < 20)}f} / {np.quantile(times, 0.99):,.0f}"
 
@@ -304,7 +279,7 @@ def _spread(times: np.ndarray) -> str:
 def main() -> None:
     sections = {
         each.__name__: each
-        for each in (routes, agreement, predict, matrices, training, one_shot, large, questions, whole_map)
+        for each in (routes, agreement, predict, matrices, training, one_shot, large, interfaces)
     }
     for name in sys.argv[1:] or sections:
         header, *rows = sections[name]()
