@@ -30,6 +30,9 @@ class Legs(NamedTuple):
     matched: np.ndarray  # bool: GPS shows the path, which for a record is only inferred
     weight: np.ndarray  # float32: how much the leg counts, at most 1
     draw: np.ndarray  # float64 in [0, 1): a seeded random number that the legs of one trip share
+    entry_tenths: (
+        np.ndarray
+    )  # uint16, by entry of `paths.edges`: the whole edge's time as fixes show it, or 0
 
     def take(self, chosen: np.ndarray) -> Legs:
         """The legs at these indices, or under this mask."""
@@ -54,6 +57,7 @@ def make_legs(
     matched: bool,
     weight: np.ndarray,
     draw: np.ndarray,
+    entry_s: np.ndarray | float = 0.0,
 ) -> Legs:
     """Legs from paths and their times in UTC. Those with no path are left out."""
     clock, count, owners = Clock(network.zone), len(paths.start), paths.owners()
@@ -69,6 +73,7 @@ def make_legs(
         np.full(count, matched),
         weight.astype(np.float32),
         draw,
+        np.full(len(paths.edges), np.ceil(10 * entry_s).clip(0, 2**16 - 1), np.uint16),
     )
     return legs if paths.found.all() else legs.take(paths.found)
 

@@ -1,7 +1,10 @@
-"""Choosing and joining the rows of a NamedTuple whose fields are arrays or `Paths` of one length."""
+"""Choosing and joining the rows of a NamedTuple whose fields are arrays or `Paths` of one length.
+
+A field whose name begins with `entry_` has a value for each entry of the table's `paths.edges`.
+"""
 
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -12,9 +15,14 @@ Table = TypeVar("Table", bound=tuple[Any, ...])
 
 def take_rows(table: Table, chosen: np.ndarray) -> Table:
     """The rows at these indices, or under this mask."""
-    return type(table)(
-        *(field.take(chosen) if isinstance(field, Paths) else field[chosen] for field in table)
-    )
+    fields: dict[str, Any] = cast(Any, table)._asdict()
+
+    def take(name: str, field: Any) -> Any:
+        if name.startswith("entry_"):
+            return field[fields["paths"].entries(chosen)[1]]
+        return field.take(chosen) if isinstance(field, Paths) else field[chosen]
+
+    return type(table)(*(take(name, field) for name, field in fields.items()))
 
 
 def join_rows(tables: Sequence[Table]) -> Table:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...data.arrays import gather_runs
 from ...routing.paths import Paths
+from ..rows import take_rows
 
 MOST_DRIVES = 40_000
 _LEAST_SPREAD = 0.05
@@ -27,10 +27,7 @@ class Evidence(NamedTuple):
     entry_s: np.ndarray  # by entry of `paths.edges`: its part of `expected_s`
 
     def take(self, chosen: np.ndarray) -> Evidence:
-        _, entries = gather_runs(self.paths.first[:-1][chosen], np.diff(self.paths.first)[chosen])
-        return Evidence._make(
-            (self.paths.take(chosen), *(each[chosen] for each in self[1:-1]), self.entry_s[entries])
-        )
+        return take_rows(self, chosen)
 
     def usable(self) -> Evidence:
         """Without the drives of which nothing is expected, as on a road that is closed."""

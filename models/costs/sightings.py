@@ -9,18 +9,15 @@ from ...data.streets import find_streets
 from ...routing.costs.profiles import KNOTS, Profiles
 from ..observations import Legs, Observations
 from .gradient import scatter_s
+from .passages import Passages, no_passages, time_passages
 
 PERIODS = 48  # the hours of a weekday, then those of a Saturday or Sunday
 PERIOD_OF_HOUR = np.arange(KNOTS) % 24 + 24 * (np.arange(KNOTS) >= 5 * 24)
 
 _SAMPLE_EDGES = 3_000_000
-_FLEET_LIKE_TRIPS = (
-    5.0  # a street's hours are taken to be the whole fleet's, until its own trips outnumber these
-)
-_ALIKE_H, _OTHER_DAYS = (
-    3.0,
-    0.4,
-)  # what a trip tells of other periods falls by e in so many hours, and by this
+_FLEET_LIKE_TRIPS = 5.0  # a street's hours are taken to be the fleet's, until its own trips outnumber these
+_ALIKE_H = 3.0  # what a trip tells of other periods falls by e in so many hours
+_OTHER_DAYS = 0.4  # and by this between a weekday and the weekend
 
 
 class Sightings(NamedTuple):
@@ -31,6 +28,7 @@ class Sightings(NamedTuple):
     precision: np.ndarray  # float32, by street: of its log time, were all other streets' known
     by_period: np.ndarray  # float16, street by period: the shares of its traffic
     an_hour: np.ndarray  # float64, by hour of the week: the share of its period's trips in one such hour
+    passages: Passages
 
 
 class Doubt(NamedTuple):
@@ -46,13 +44,13 @@ class Doubt(NamedTuple):
 
 
 # Fitted to simulations on four maps; and to pairs of models from two halves of the trips of three cities.
-FROM_TRUTH = Doubt(0.06, 0.105, 0.131, 0.075, 0.232, 11.0, 0.3)
+FROM_TRUTH = Doubt(0.09, 0.115, 0.14, 0.08, 0.25, 11.0, 0.0)
 BETWEEN_SAMPLES = Doubt(0.035, 0.061, 0.112, 0.041, 0.069, 140.0, 0.5)
 
 
 def only_counts(trips: np.ndarray) -> Sightings:
     empty = np.zeros(0, np.int32), np.zeros(0, np.float32), np.zeros((0, PERIODS), np.float16), np.zeros(0)
-    return Sightings(trips.astype(np.int32), *empty)
+    return Sightings(trips.astype(np.int32), *empty, no_passages())
 
 
 def sight(observations: Observations, usual: Profiles) -> Sightings:
@@ -75,6 +73,7 @@ def sight(observations: Observations, usual: Profiles) -> Sightings:
         precision=precision.astype(np.float32),
         by_period=(passes / passes.sum(axis=1, keepdims=True)).astype(np.float16),
         an_hour=by_hour / fleet[PERIOD_OF_HOUR] / np.repeat(days, 24),
+        passages=time_passages(observations, usual, street),
     )
 
 

@@ -145,6 +145,9 @@ def _expected(arrays: dict[str, np.ndarray], names: int) -> dict[str, Expected]:
         "sightings.precision": ("f4", (streets,), a_cost),
         "sightings.by_period": ("f2", (streets, PERIODS), (0, 1)),
         "sightings.an_hour": ("f8", (KNOTS if streets else 0,), a_cost),
+        "sightings.passages.timed": ("f4", (edges if streets else 0,), a_cost),
+        "sightings.passages.lag": ("f4", (edges if streets else 0,), (-100, 100)),
+        "sightings.passages.variance": ("f4", (streets,), a_cost),
     }
 
 

@@ -12,7 +12,6 @@ from ..model import Model
 from ..streets.week import StreetWeek
 from .directions import geometry
 from .ends import place
-from .jobs import stop_if_abandoned
 from .queries import Query
 from .refusals import Refusal
 
@@ -28,11 +27,9 @@ def street(model: Model, query: Query) -> dict[str, Any]:
     if model not in _weeks:
         _weeks[model] = StreetWeek(model.engine, model.sightings, model.facts)
     week, times = _weeks[model], [clock.resolve(start + timedelta(hours=hour)) for hour in range(hours)]
-    towards, names, speeds = _directions(week, edge), _SPEEDS[: 3 if week.is_sighted else 1], []
-    for time in times:
-        stop_if_abandoned()
-        figures = week.figures(time)
-        speeds.append([figures[name][list(towards)] for name in names])
+    towards, names = _directions(week, edge), _SPEEDS[: 3 if week.is_sighted else 1]
+    by_hour = map(week.only(np.array(list(towards))).figures, times)
+    speeds = [[figures[name] for name in names] for figures in by_hour]
     directions = [
         {"towards": towards[number], "length_m": week.length_m[number].round(1)}
         | dict(zip(names, kph, strict=True))

@@ -17,8 +17,9 @@ from .tables import street_table
 from .week import StreetWeek
 
 # In standard deviations. One hour is far less sure than the week, so it takes a larger change to tell.
-_WEEK_BEYOND, _HOUR_BEYOND = 1.9, 3.0
+_FITTED_BEYOND, _TIMED_BEYOND, _HOUR_BEYOND = 1.65, 1.8, 3.0
 _FEWEST_TRIPS = 5
+_MOST_TIMED_SD = 0.3
 _GOING_ON = [TURN_CLASSES.index(name) for name in ("none", "straight", "signal_straight")]  # by `crossing`
 
 
@@ -56,13 +57,19 @@ def compare(before: Model | StrPath, after: Model | StrPath, at: Moment = None) 
     hours = list(new.hours(time))
     busyness = np.array([new.share_of_trips(hour) @ new.trips for hour in hours])
     now = slower(is_shared, old.open_s(time), new.open_s(time))
-    week = slower(both + 0.01 * is_shared, *(_mean_s(each, hours, busyness) for each in (old, new)))
+    old_s, new_s = (_mean_s(each, hours, busyness) for each in (old, new))
+    week = slower(both + 0.01 * is_shared, old_s + _going_on_s(old), new_s + _going_on_s(new))
     now_sd, week_sd = (
         np.sqrt(of_old(old.variance(BETWEEN_SAMPLES, when)) + new.variance(BETWEEN_SAMPLES, when))
         for when in (time, None)
     )
+    timed, timed_variance = _timed_change(old, new, twin, old_s[twin], new_s)
+    timed_sd = np.sqrt(of_old(old.sightings.passages.variance) + timed_variance)
+    is_timed = timed_sd < _MOST_TIMED_SD
+    week = np.where(is_timed, timed, week)
+    chance = np.where(is_timed, _TIMED_BEYOND * timed_sd, _FITTED_BEYOND * week_sd)
     trips = new.along(both).round().astype(int)
-    changed = ((abs(week) > _WEEK_BEYOND * week_sd) & (week * now > 0)) | (abs(now) > _HOUR_BEYOND * now_sd)
+    changed = ((abs(week) > chance) & (week * now > 0)) | (abs(now) > _HOUR_BEYOND * now_sd)
     figures = {
         "before_kph": speed_kph(shared_m, new.total(old.open_s(time)[twin] * is_shared)),
         "time_change": np.expm1(now),
@@ -78,6 +85,20 @@ def compare(before: Model | StrPath, after: Model | StrPath, at: Moment = None) 
     return table.iloc[np.lexsort((-weight, ~table["changed"].to_numpy()))][columns]
 
 
+def _timed_change(
+    old: StreetWeek, new: StreetWeek, twin: np.ndarray, old_s: np.ndarray, new_s: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """By street: the change of its log time as fixes show it, and the later model's part of its variance.
+
+    Lags count from each hour's cost, so it does not matter if the fleet has changed its hours.
+    """
+    earlier, later = old.sightings.passages, new.sightings.passages
+    weight = np.minimum(earlier.timed[twin], later.timed) * (twin >= 0) * (old_s + new_s)
+    change = np.log((new_s + 1e-3) / (old_s + 1e-3)) + later.lag - earlier.lag[twin]
+    total = new.total(weight)
+    return new.total(weight * change) / (total + 1e-9), np.where(total > 0, later.variance, np.inf)
+
+
 def _same_edges(old: RoadNetwork, new: RoadNetwork) -> np.ndarray:
     """For each new edge, the old one that joins the same nodes along the same way, or -1."""
 
@@ -90,9 +111,12 @@ def _same_edges(old: RoadNetwork, new: RoadNetwork) -> np.ndarray:
 
 
 def _mean_s(week: StreetWeek, hours: list[datetime], busyness: np.ndarray) -> np.ndarray:
-    """By edge, over the week's traffic; with going straight on, which a fit confounds with the edge."""
+    """By edge, over the week's traffic."""
+    shares = busyness / busyness.sum()
+    return sum(share * week.open_s(hour) for hour, share in zip(hours, shares, strict=True))  # pyright: ignore[reportReturnType]
+
+
+def _going_on_s(week: StreetWeek) -> np.ndarray:
+    """By edge: the delay of going straight on from it, which a fit confounds with the edge."""
     router = week.engine.router
-    seconds = sum(
-        share * week.open_s(hour) for hour, share in zip(hours, busyness / busyness.sum(), strict=True)
-    )
-    return seconds + router.costs.usual.turn_s[_GOING_ON][router.graph.corners.crossing]
+    return router.costs.usual.turn_s[_GOING_ON][router.graph.corners.crossing]

@@ -43,7 +43,7 @@ def profile_table(week: StreetWeek, street: str | int, within: datetime) -> pd.D
     chosen = _find(named, street)
     chosen = chosen[np.argsort(-week.trips[chosen], kind="stable")]
     times = list(week.hours(within))
-    by_hour = [{name: values[chosen] for name, values in week.figures(time).items()} for time in times]
+    by_hour = list(map(week.only(chosen).figures, times))
     hour = np.tile(np.arange(len(times)), len(chosen))
     table = named.iloc[np.repeat(chosen, len(times))].reset_index()
     table = table.assign(time=pd.DatetimeIndex(times)[hour], weekday=hour // 24, hour=hour % 24)

@@ -1,5 +1,8 @@
 """A model's streets through the week, as arrays."""
 
+from __future__ import annotations
+
+import copy
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -20,6 +23,7 @@ from ...models.costs.sightings import (
     week_variance,
 )
 from ...routing.costs.profiles import KNOTS, usual_at
+from ...routing.costs.travel import Costs, costs_at, costs_of
 from ..engine.engine import Engine
 from ..engine.leg import INTERVAL
 from ..queries.inferred import share_inferred
@@ -33,17 +37,44 @@ class StreetWeek:
     def __init__(self, engine: Engine, sightings: Sightings, facts: dict[str, Any]) -> None:
         self.engine, self.network, self.sightings = engine, engine.network, sightings
         self.is_sighted, self.is_inferred = len(sightings.street) > 0, share_inferred(facts) > 0
-        self.street = sightings.street if self.is_sighted else find_streets(self.network)  # by edge
-        self.length_m = self.total(self.network.edges.length_m)
-        self.trips = self.along(sightings.trips)
         self._flexibility = facts.get("tuning", {}).get("flexibility", 1.0)
+        usual, trips = engine.router.costs.usual, sightings.trips.astype(np.float32)
+        fleet_s = (
+            trips @ usual.low_s + np.array([row @ (trips * usual.step_s) for row in usual.levels]) + 1e-9
+        )
+        self._rush = np.log(fleet_s / fleet_s.min())  # by knot: of what all the training trips would take
+        street = sightings.street if self.is_sighted else find_streets(self.network)
+        self._hold(street, self.network.edges.length_m, engine.router.costs)
+
+    def only(self, streets: np.ndarray) -> StreetWeek:
+        """The same for some streets, in their order, whose arrays by edge hold just their own edges."""
+        number = np.full(len(self.trips), -1)
+        number[streets] = np.arange(len(streets))
+        edges, part, seen = np.flatnonzero(number[self.street] >= 0), copy.copy(self), self.sightings
+        street = number[self.street[edges]]
+        part.sightings = seen._replace(trips=seen.trips[edges])
+        if self.is_sighted:
+            own = {
+                "street": street,
+                "precision": seen.precision[streets],
+                "by_period": seen.by_period[streets],
+            }
+            part.sightings = part.sightings._replace(**own)
+        vars(part).pop("best_s", None)
+        part._hold(street, self._edge_m[edges], costs_of(self._costs, edges))
+        return part
+
+    def _hold(self, street: np.ndarray, edge_m: np.ndarray, costs: Costs) -> None:
+        self.street, self._edge_m, self._costs = street, edge_m, costs  # by edge
+        self.length_m = self.total(edge_m)
+        self.trips = self.along(self.sightings.trips)
 
     def total(self, by_edge: np.ndarray) -> np.ndarray:
         return np.bincount(self.street, by_edge)
 
     def along(self, by_edge: np.ndarray) -> np.ndarray:
         """The mean, by length."""
-        return self.total(by_edge * self.network.edges.length_m) / self.length_m
+        return self.total(by_edge * self._edge_m) / self.length_m
 
     def hours(self, within: datetime) -> Iterator[datetime]:
         """Each whole hour on the wall clock of a date's week, from Monday 00:00."""
@@ -52,20 +83,18 @@ class StreetWeek:
 
     def usual_s(self, time: datetime) -> np.ndarray:
         """By edge."""
-        return usual_at(self.engine.router.costs.usual, instant_of(time).week_s)
+        return usual_at(self._costs.usual, instant_of(time).week_s)
 
     def open_s(self, time: datetime) -> np.ndarray:
         """By edge: its time, or the usual one while it is closed."""
-        seconds = self.engine.edge_seconds(time)
+        seconds = costs_at(self._costs, instant_of(time))
         return np.where(np.isinf(seconds), self.usual_s(time), seconds)
 
     def figures(self, time: datetime) -> dict[str, np.ndarray]:
         """The columns that change with the clock. The speed is of the parts that are open."""
-        seconds = self.engine.edge_seconds(time)
+        seconds = costs_at(self._costs, instant_of(time))
         is_open = np.isfinite(seconds)
-        kph = speed_kph(
-            self.total(self.network.edges.length_m * is_open), self.total(np.where(is_open, seconds, 0))
-        )
+        kph = speed_kph(self.total(self._edge_m * is_open), self.total(np.where(is_open, seconds, 0)))
         margin = np.exp(ndtri(INTERVAL[1]) * np.sqrt(self.variance(FROM_TRUTH, time)))
         return {
             "speed_kph": kph,
@@ -90,32 +119,23 @@ class StreetWeek:
         """Of the log time at one moment, or over the whole week."""
         if not self.is_sighted:
             return np.full(len(self.trips), np.nan)
-        variance = week_variance(doubt, self.sightings, self.network.edges.length_m, self._flexibility)
+        variance = week_variance(doubt, self.sightings, self._edge_m, self._flexibility)
         if time is None:
             return variance
-        rush = np.log(max(self._fleet_s(self.usual_s(time)) / self._best[1], 1))
+        rush = float(np.interp(instant_of(time).week_s / HOUR_S, np.arange(KNOTS), self._rush, period=KNOTS))
         return variance + hour_variance(doubt, self.sightings, _hour(time), rush, self._flexibility)
 
-    @property
+    @cached_property
     def best_s(self) -> np.ndarray:
         """By edge: its time at the hour of the usual week at which its street is quickest."""
-        return self._best[0]
-
-    @cached_property
-    def _best(self) -> tuple[np.ndarray, float]:
-        """That, and the least of `_fleet_s`."""
-        best_s, least_s = np.zeros(len(self.street)), np.inf
-        total_s = np.full(len(self.trips), np.inf)
-        for hour in range(KNOTS):
-            seconds = usual_at(self.engine.router.costs.usual, hour * HOUR_S)
-            is_better = (street_s := self.total(seconds)) < total_s
-            best_s, total_s = np.where(is_better[self.street], seconds, best_s), np.minimum(street_s, total_s)
-            least_s = min(least_s, self._fleet_s(seconds))
-        return best_s, least_s
-
-    def _fleet_s(self, seconds: np.ndarray) -> float:
-        """What all the training trips would take on these costs."""
-        return float((self.sightings.trips * seconds).sum()) + 1e-9
+        usual = self._costs.usual
+        least_s, best = np.full(len(self.trips), np.inf), np.zeros(len(self.trips), np.intp)
+        for knot, levels in enumerate(usual.levels):
+            street_s = self.total(usual.step_s * levels)
+            best[street_s < least_s], least_s = knot, np.minimum(street_s, least_s)
+        return usual.low_s + usual.step_s * usual.levels[
+            best[self.street], np.arange(len(self.street))
+        ].astype(float)
 
 
 def _hour(time: datetime) -> int:

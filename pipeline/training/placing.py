@@ -53,7 +53,7 @@ def place(graph: RoadGraph, chunk: Records | Traces) -> Placed:
         chunk.row,
     )
     if isinstance(chunk, Records):
-        return Placed(trips, _legs(graph, empty_paths(0), *np.empty((3, 0))))
+        return Placed(trips, _legs(graph, empty_paths(0), *np.empty((4, 0))))
     matches = match_traces(graph, chunk)
     legs = _cut_into_legs(graph, matches, trip_hash)
     traced = np.isin(trip_hash, legs.draw) | (why_unplannable(origin, target, ends.duration_s) != "")
@@ -93,15 +93,24 @@ def _cut_into_legs(graph: RoadGraph, matches: Matches, trip_hash: np.ndarray) ->
 
     first, entries = gather_runs(entry[start], entry[end] - entry[start] + 1)
     paths, time_s = Paths(first, edges[entries], fraction[start], fraction[end]), matches.time_s
-    return _legs(
-        graph, paths, time_s[start], time_s[end] - time_s[start], trip_hash[matches.trace[piece[start]]]
+    # An edge is timed in the leg that enters it, unless the vehicle may have been standing at an end.
+    leg, tail_m = paths.owners(), (np.cumsum(length_m) - length_m)[entries]
+    odometer_m, head_m = np.maximum.accumulate(along_m), tail_m + length_m[entries]
+    is_timed = (entries > entry[start][leg]) & (head_m < (along_m + ahead_m)[end][leg] - _STANDING_M)
+    entry_s = (
+        is_timed * np.diff(np.interp([tail_m, head_m], odometer_m, time_s), axis=0)[0] if len(leg) else 0.0
     )
+    trip_hash = trip_hash[matches.trace[piece[start]]]
+    return _legs(graph, paths, time_s[start], time_s[end] - time_s[start], trip_hash, entry_s)
 
 
 def _legs(
-    graph: RoadGraph, paths: Paths, depart_s: np.ndarray, duration_s: np.ndarray, trip_hash: np.ndarray
+    graph: RoadGraph,
+    paths: Paths,
+    depart_s: np.ndarray,
+    duration_s: np.ndarray,
+    trip_hash: np.ndarray,
+    entry_s: np.ndarray | float,
 ) -> Legs:
-    weight = np.ones(len(trip_hash))
-    return make_legs(
-        graph.network, graph.corners, paths, depart_s, duration_s, matched=True, weight=weight, draw=trip_hash
-    )
+    known = {"weight": np.ones(len(trip_hash)), "draw": trip_hash, "entry_s": entry_s}
+    return make_legs(graph.network, graph.corners, paths, depart_s, duration_s, matched=True, **known)

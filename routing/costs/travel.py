@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...data.arrays import gather_runs
 from ...data.clock import DAY_S, HOUR_S, WEEK_S, Instant
 from ...data.compiled import Index, inlined, lean_kernel
 from .overlay import EDGE_ONLY, SLACK_S, Overlay, applied_at, has_rules, terms_at
@@ -106,3 +107,13 @@ def _latest_s(costs: Costs, edge: Index, after: Index, amount: float, when: Inst
 def costs_at(costs: Costs, when: Instant) -> np.ndarray:
     """Every edge's travel time at one moment; infinite while it is closed."""
     return applied_at(costs.overlay, usual_at(costs.usual, when.week_s), when)
+
+
+def costs_of(costs: Costs, edges: np.ndarray) -> Costs:
+    """The costs of some edges alone, numbered from 0, for `costs_at`."""
+    usual, overlay = costs
+    first, rules = gather_runs(overlay.first[edges], overlay.first[edges + 1] - overlay.first[edges])
+    return Costs(
+        Profiles(usual.low_s[edges], usual.step_s[edges], usual.levels[:, edges], usual.turn_s),
+        Overlay(first.astype(np.int32), overlay.rules[rules], overlay.steps),
+    )

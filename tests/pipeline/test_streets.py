@@ -14,7 +14,7 @@ from support.costs import TUESDAY, model_of
 from support.maps import ascii_map
 
 from roadclock import InputError, attach_costs, compare, train
-from roadclock.pipeline.simulate import World, simulate
+from roadclock.pipeline.simulate import Incident, World, simulate
 
 RUSH = f"{TUESDAY} 08:00"
 
@@ -94,11 +94,35 @@ def test_intervals_cover_most_true_speeds():
     assert 0.7 < inside.mean() < 0.95
 
 
+def test_a_profile_shows_todays_traffic_as_the_table_does():
+    edges = planted.town().edge_table()
+    model = trained().slowed(2, ways=edges.way_id[edges.name == "Street 3"], start=RUSH, until="10:00")
+    week, table = model.profile("Street 3", RUSH).query("weekday == 1 and hour == 8"), model.streets(RUSH)
+    columns = ["speed_kph", "speed_low_kph", "lost_vehicle_h"]
+    assert np.allclose(week[columns], table.loc[week.street, columns])
+    assert np.allclose(2 * week.speed_kph, trained().streets(RUSH).speed_kph[week.street])
+
+
 def test_only_the_street_that_was_slowed_has_changed():
     assert not compare(trained(), trained(1), RUSH).changed.any()
     table = compare(trained(), trained(1, "Street 1"), RUSH)
     assert table.name[table.changed].tolist() == ["Street 1"] * 2
     assert table.week_time_change[:2].tolist() == pytest.approx([0.3] * 2, abs=0.1)
+
+
+def test_traces_tell_a_slowed_street_from_a_fleet_that_changed_its_hours():
+    world, edges = World(planted.town()), planted.town().edge_table()
+    jam = Incident(edges.way_id[edges.name == "Street 1"].tolist(), delay_s=8)
+
+    def model(seed, incidents=(), hours=range(24)):
+        fixes = simulate(world, trips=1500, kind="traces", fix_interval_s=5, seed=seed, incidents=incidents)
+        return train(world.network, fixes[fixes.groupby("trip_id").time.transform("min").dt.hour.isin(hours)])
+
+    table = compare(model(0), model(1, [jam], hours=range(7, 19)), RUSH)
+    slowed = table.name == "Street 1"
+    assert table.changed[slowed].all() and table.changed[~slowed].mean() < 0.15
+    assert table.week_time_change[slowed].min() > table.week_time_change[~slowed].max()
+    assert abs(table.week_time_change[~slowed].median()) < 0.04
 
 
 def test_models_that_cannot_be_compared():
