@@ -19,9 +19,12 @@ lint: $(VENV)/.has-test $(VENV)/.has-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/pyright --pythonpath $(BIN)/python
 
-accuracy: data-folder $(VENV)/.has-serve
+accuracy: data-folder $(VENV)/.has-test
 	$(BIN)/python benchmarks/accuracy.py
+	$(BIN)/python benchmarks/logs.py
 	$(BIN)/python benchmarks/live.py replays
+	$(BIN)/python benchmarks/tours.py
+	$(BIN)/python benchmarks/streets.py
 
 bench: data-folder .venv-bench/.has-peers
 	$(BENCH)/python benchmarks/speed.py $(SECTIONS)

@@ -1,4 +1,4 @@
-"""The tables of docs/accuracy.md, but for the nowcasts'.
+"""The tables of docs/accuracy.md, but for those of raw logs and nowcasts.
 
     ROADCLOCK_DATA=/path/to/data python benchmarks/accuracy.py [SECTION ...]
 

@@ -1,4 +1,4 @@
-"""The figures in docs/trips.md: what is learned from raw logs, and from trips whose times are wrong.
+"""Tables of docs/accuracy.md: what is learned from raw logs, and from trips whose times are wrong.
 
 ROADCLOCK_DATA=/path/to/data python benchmarks/logs.py [logs] [stops] [clocks]
 """

@@ -46,5 +46,8 @@ def time_passages(observations: Observations, usual: Profiles, street: np.ndarra
     excess_s = np.bincount(visit, weight * cost_s * (lag - mean_lag[edge]))
     visited, total_s = visits % streets, np.bincount(street[edge], weight * cost_s, streets) + 1e-9
     variance = np.bincount(visited, excess_s**2, streets) / total_s**2 + _SHARED_SD**2
-    variance[np.bincount(visited, minlength=streets) < _FEWEST_TRIPS] = 1.0
+    trips = np.bincount(
+        visited, np.bincount(visit, weight) / np.bincount(visit), streets
+    )  # old ones count less
+    variance[trips < _FEWEST_TRIPS] = 1.0
     return Passages(*(each.astype(np.float32) for each in (count, mean_lag, variance)))
