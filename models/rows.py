@@ -1,6 +1,6 @@
 """Choosing and joining the rows of a NamedTuple whose fields are arrays or `Paths` of one length.
 
-A field whose name begins with `entry_` has a value for each entry of the table's `paths.edges`.
+A field whose name begins with `entry_` has a value for each entry of the `edges` of the paths before it.
 """
 
 from collections.abc import Sequence
@@ -15,14 +15,14 @@ Table = TypeVar("Table", bound=tuple[Any, ...])
 
 def take_rows(table: Table, chosen: np.ndarray) -> Table:
     """The rows at these indices, or under this mask."""
-    fields: dict[str, Any] = cast(Any, table)._asdict()
-
-    def take(name: str, field: Any) -> Any:
-        if name.startswith("entry_"):
-            return field[fields["paths"].entries(chosen)[1]]
-        return field.take(chosen) if isinstance(field, Paths) else field[chosen]
-
-    return type(table)(*(take(name, field) for name, field in fields.items()))
+    taken, entries = [], None
+    for name, field in cast(Any, table)._asdict().items():
+        if isinstance(field, Paths):
+            paths, entries = field.take_with_entries(chosen)
+            taken.append(paths)
+        else:
+            taken.append(field[entries if name.startswith("entry_") else chosen])
+    return type(table)(*taken)
 
 
 def join_rows(tables: Sequence[Table]) -> Table:

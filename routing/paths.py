@@ -36,14 +36,14 @@ class Paths(NamedTuple):
         shares[self.first[:-1][found]] -= self.start[found]
         return shares
 
-    def entries(self, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The `first` that some paths would have on their own, and where in `edges` theirs are."""
-        return gather_runs(self.first[:-1][chosen], np.diff(self.first)[chosen])
-
     def take(self, chosen: np.ndarray) -> Paths:
         """The paths at these indices, or under this mask."""
-        first, entries = self.entries(chosen)
-        return Paths(first, self.edges[entries], self.start[chosen], self.end[chosen])
+        return self.take_with_entries(chosen)[0]
+
+    def take_with_entries(self, chosen: np.ndarray) -> tuple[Paths, np.ndarray]:
+        """Also where in `edges` theirs were."""
+        first, entries = gather_runs(self.first[:-1][chosen], np.diff(self.first)[chosen])
+        return Paths(first, self.edges[entries], self.start[chosen], self.end[chosen]), entries
 
 
 def empty_paths(count: int, room: int = 0) -> Paths:

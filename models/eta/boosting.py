@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.ensemble import HistGradientBoostingRegressor
 from threadpoolctl import ThreadpoolController
 
+from ...data.compiled import lean_kernel
 from .trees import DEPTH, LEAVES, Forest, forest_sums
 
 _BINS = 128
@@ -38,9 +39,8 @@ def boost(
     # Binning here is far quicker than scikit-learn's own is with weights.
     sample = rows[:: len(rows) // 20_000 + 1, columns].astype(np.float32)
     cuts = np.quantile(sample, np.arange(1, _BINS) / _BINS, axis=0, method="lower").T
-    binned = np.column_stack(
-        [np.searchsorted(each, rows[:, at]) for each, at in zip(cuts, columns, strict=True)]
-    )
+    binned = np.empty((len(rows), len(columns)), order="F")
+    _bin_into(binned.T, rows, np.array(columns), np.ascontiguousarray(cuts))
     estimator = _Estimator(max_depth=DEPTH, early_stopping=False, **settings)  # pyright: ignore[reportArgumentType]
     with _thread_pools.limit(limits=1, user_api="openmp"):  # its sums depend on the number of threads
         estimator.fit(binned, target, weight)
@@ -51,6 +51,18 @@ def boost(
     if not np.allclose(forest_sums(forest, rows[:500]), expected, atol=1e-4):
         raise RuntimeError("This scikit-learn stores its trees in a new way. Install an earlier release.")
     return forest
+
+
+@lean_kernel
+def _bin_into(out: np.ndarray, rows: np.ndarray, columns: np.ndarray, cuts: np.ndarray) -> None:
+    """Count the cuts below each value, by a bisection that has no branch to mispredict."""
+    for row in range(len(rows)):
+        for feature in range(len(columns)):
+            below, step = 0, _BINS // 2
+            while step:
+                below += step * (cuts[feature, below + step - 1] < rows[row, columns[feature]])
+                step //= 2
+            out[feature, row] = below
 
 
 def _as_forest(estimator: Any) -> Forest:
