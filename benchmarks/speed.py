@@ -15,13 +15,14 @@ from pathlib import Path
 import networkx as nx
 import numpy as np
 import pandas as pd
-from cities import CITIES, LARGE, MANHATTAN, MILAN, MONDAY, PEAK, PORTO, WORK, City, seconds_each, seconds_of
+from cities import CITIES, LARGE, MANHATTAN, MILAN, PEAK, PORTO, WORK, City, seconds_each, seconds_of
 from interfaces import interfaces
 from peers import run
 from threadpoolctl import threadpool_limits
 
 from roadclock.data.trips.reader import TripReader
 from roadclock.pipeline import Model, attach_costs, load, train
+from roadclock.routing.costs.profiles import usual_at
 from roadclock.routing.matching.traces import match_traces
 
 Table = Iterator[list[str]]
@@ -207,7 +208,7 @@ def training() -> Table:
         def predict(self, edges: pd.DataFrame, week_s: np.ndarray) -> np.ndarray:
             return learned[int(week_s[0] // 3600)]
 
-    learned = [MILAN.model.edge_seconds(MONDAY + pd.Timedelta(hours=hour)) for hour in range(168)]
+    learned = [usual_at(MILAN.model.router.costs.usual, 3600 * hour) for hour in range(168)]
     ours = seconds_of(lambda: attach_costs(MILAN.map_file, Learned()).warm_up())
     yield row(
         "Milan, from `.osm.pbf` to every bound built", ours, MILAN.osrm.build_s, "OSRM extracts and contracts"

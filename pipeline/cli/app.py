@@ -1,5 +1,6 @@
 """The `roadclock` program: its commands, and how it fails."""
 
+import atexit
 import gc
 import logging
 import os
@@ -66,6 +67,7 @@ def _program(
 def main() -> None:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # unwinding removes partial files
     gc.set_threshold(100_000)  # collecting garbage while Numba loads is a tenth of a one-shot command
+    atexit.register(gc.freeze)  # and collecting it at the exit is a third
     logging.basicConfig(format="%(message)s")
     sys.stdout.reconfigure(errors="replace")  # pyright: ignore[reportAttributeAccessIssue]
     try:
