@@ -141,8 +141,8 @@ class Calibrator:
         size = np.abs(tamed((error - np.median(error)) / spread, 3.0)) + 1e-3
         names = [name for name in (*OF_CLOCK[:2], *(features or TYPICAL[:1])) if name not in LEARNED]
 
-        def grow(seen: np.ndarray) -> Forest:
-            count = int(seen.sum())
+        def grow(seen: np.ndarray | slice) -> Forest:
+            count = len(size[seen])
             settings = {
                 "learning_rate": 0.2 if count > 2000 else 0.05,
                 "min_samples_leaf": max(100, count // 200),
@@ -153,7 +153,7 @@ class Calibrator:
             )
 
         odd = examples.fold % 2 == 1
-        by_all, by_even, by_odd = map_threads(grow, [np.ones(len(rows), bool), ~odd, odd], self._jobs)
+        by_all, by_even, by_odd = map_threads(grow, [slice(None), ~odd, odd], self._jobs)
         for half, forest in ((odd, by_even), (~odd, by_odd)):
             spread[half] *= np.exp(forest_sums(forest, rows[half]))
         return calibration._replace(log_spread=by_all), spread
