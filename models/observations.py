@@ -30,9 +30,7 @@ class Legs(NamedTuple):
     matched: np.ndarray  # bool: GPS shows the path, which for a record is only inferred
     weight: np.ndarray  # float32: how much the leg counts, at most 1
     draw: np.ndarray  # float64 in [0, 1): a seeded random number that the legs of one trip share
-    entry_tenths: (
-        np.ndarray
-    )  # uint16, by entry of `paths.edges`: the whole edge's time as fixes show it, or 0
+    entry_tenths: np.ndarray  # uint16, by entry of `paths.edges`: its whole time by the fixes, or 0
 
     def take(self, chosen: np.ndarray) -> Legs:
         """The legs at these indices, or under this mask."""

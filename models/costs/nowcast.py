@@ -48,7 +48,7 @@ def nowcast_overlay(
     In a city whose training days were all alike, by their `day_correlation`, a change takes more evidence.
     """
     prior = _PRIOR_VARIANCE[: None if by_place else 1] * np.clip(day_correlation / USUAL_CORRELATION, 0.1, 1)
-    (brief, lasting), delay_s = _fit(network, drives, now_s, prior)
+    (brief, lasting), delay_s = _fit(network, drives, now_s, prior, by_place)
     effect, count = brief + lasting, network.edge_count
     blend = np.rint(_BLENDS * np.divide(brief, effect, out=np.zeros(count), where=effect != 0).clip(0, 1))
     overlays = [
@@ -76,7 +76,7 @@ def _factor(effect: Any) -> Any:
 
 
 def _fit(
-    network: RoadNetwork, drives: Evidence, now_s: float, prior: np.ndarray
+    network: RoadNetwork, drives: Evidence, now_s: float, prior: np.ndarray, by_place: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     """The two parts of each edge's effect, and its delay by an incident.
 
@@ -86,7 +86,7 @@ def _fit(
     process, count = _Process(network, drives, now_s, prior), len(drives.trip)
     fitted, weights, probed, held_up_s = np.zeros((4, count))
     probe, delay_s = np.random.default_rng(0).choice([-1.0, 1.0], count), np.zeros(network.edge_count)
-    if len(prior) > 1:
+    if by_place:
         delay_s, held_up_s = find_incidents(network, drives, now_s)
     for number in range(_ROUNDS):
         factor = _factor(fitted) + held_up_s / drives.expected_s

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...routing.costs.profiles import Profiles, nearest_knot
+from ...routing.costs.profiles import Profiles, at_knots, nearest_knot
 from ..observations import Observations
 
 _SAMPLE_EDGES = 5_000_000
@@ -37,7 +37,7 @@ def time_passages(observations: Observations, usual: Profiles, street: np.ndarra
     timed = np.flatnonzero(legs.entry_tenths)
     leg, edge = legs.paths.owners()[timed], legs.paths.edges[timed]
     hour, weight = nearest_knot(legs.week_s + legs.duration_s / 2)[leg], legs.weight[leg]
-    cost_s = usual.low_s[edge] + usual.step_s[edge] * usual.levels[hour, edge] + 1e-3
+    cost_s = at_knots(usual, edge, hour) + 1e-3
     lag, count = np.log(legs.entry_tenths[timed] / 10 / cost_s), np.bincount(edge, weight, len(street))
     mean_lag = np.bincount(edge, weight * lag, len(street)) / (count + 1e-9)
 
@@ -46,8 +46,6 @@ def time_passages(observations: Observations, usual: Profiles, street: np.ndarra
     excess_s = np.bincount(visit, weight * cost_s * (lag - mean_lag[edge]))
     visited, total_s = visits % streets, np.bincount(street[edge], weight * cost_s, streets) + 1e-9
     variance = np.bincount(visited, excess_s**2, streets) / total_s**2 + _SHARED_SD**2
-    trips = np.bincount(
-        visited, np.bincount(visit, weight) / np.bincount(visit), streets
-    )  # old ones count less
-    variance[trips < _FEWEST_TRIPS] = 1.0
+    visit_weight = np.bincount(visit, weight) / np.bincount(visit)  # old trips count less
+    variance[np.bincount(visited, visit_weight, streets) < _FEWEST_TRIPS] = 1.0
     return Passages(*(each.astype(np.float32) for each in (count, mean_lag, variance)))

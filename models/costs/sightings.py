@@ -6,7 +6,7 @@ import numpy as np
 
 from ...data.clock import HOUR_S
 from ...data.streets import find_streets
-from ...routing.costs.profiles import KNOTS, Profiles
+from ...routing.costs.profiles import KNOTS, Profiles, at_knots
 from ..observations import Legs, Observations
 from .gradient import scatter_s
 from .passages import Passages, no_passages, time_passages
@@ -80,9 +80,7 @@ def sight(observations: Observations, usual: Profiles) -> Sightings:
 def _precision(legs: Legs, usual: Profiles, hour: np.ndarray, street: np.ndarray) -> np.ndarray:
     """Fisher's information: each leg adds the square of its time on a street over its own scatter."""
     owners, edges, count = legs.paths.owners(), legs.paths.edges, int(street.max()) + 1
-    entry_s = (
-        usual.low_s[edges] + usual.step_s[edges] * usual.levels[hour[owners], edges]
-    ) * legs.paths.shares()
+    entry_s = at_knots(usual, edges, hour[owners]) * legs.paths.shares()
     expected_s = np.bincount(owners, entry_s) + legs.turns @ usual.turn_s
     unit_s = scatter_s(expected_s)
     noise_s = unit_s * max(1.48 * float(np.median(abs(legs.duration_s - expected_s) / unit_s)), 0.02)

@@ -130,10 +130,8 @@ def set_clock(row: np.ndarray, calibration: Calibration, depart: Instant, knot: 
     shift_s = (knot - past) * knot_s + min(knot_s, 1.0)
     week_s = depart.week_s + shift_s  # a second past the knot, so that rounding cannot change the day
     row[HOUR], row[WEEKDAY] = clock_features(week_s)
-    day, hour = (
-        day_of(week_s, depart.utc_s + shift_s) - calibration.first_day[0],
-        int(week_s / HOUR_S) % KNOTS,
-    )
+    day = day_of(week_s, depart.utc_s + shift_s) - calibration.first_day[0]
+    hour = int(week_s / HOUR_S) % KNOTS
     is_known = 0 <= day < len(calibration.day_level)
     row[DAY_LEVEL] = calibration.day_level[int(day)] * calibration.hour_share[hour] if is_known else 0.0
     return past if knot else 1.0 - past, hour

@@ -39,9 +39,8 @@ class StreetWeek:
         self.is_sighted, self.is_inferred = len(sightings.street) > 0, share_inferred(facts) > 0
         self._flexibility = facts.get("tuning", {}).get("flexibility", 1.0)
         usual, trips = engine.router.costs.usual, sightings.trips.astype(np.float32)
-        fleet_s = (
-            trips @ usual.low_s + np.array([row @ (trips * usual.step_s) for row in usual.levels]) + 1e-9
-        )
+        steps_s = trips * usual.step_s
+        fleet_s = trips @ usual.low_s + np.array([row @ steps_s for row in usual.levels]) + 1e-9
         self._rush = np.log(fleet_s / fleet_s.min())  # by knot: of what all the training trips would take
         street = sightings.street if self.is_sighted else find_streets(self.network)
         self._hold(street, self.network.edges.length_m, engine.router.costs)

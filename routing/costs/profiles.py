@@ -64,6 +64,11 @@ def nearest_knot(week_s: np.ndarray) -> np.ndarray:
     return np.rint(week_s / HOUR_S).astype(np.int64) % KNOTS
 
 
+def at_knots(profiles: Profiles, edges: np.ndarray, knots: np.ndarray) -> np.ndarray:
+    """The travel time of each of some edges, at its own knot."""
+    return profiles.low_s[edges] + profiles.step_s[edges] * profiles.levels[knots, edges]
+
+
 def usual_at(profiles: Profiles, week_s: float) -> np.ndarray:
     """Every edge's travel time at one moment."""
     hour, share = divmod(week_s / HOUR_S, 1)
