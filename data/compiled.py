@@ -16,9 +16,11 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 import platformdirs
+from llvmlite import ir
 from numba.core import config, event
-from numba.extending import register_jitable
+from numba.extending import lower_builtin, register_jitable, type_callable
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -55,6 +57,24 @@ def bind(call: functools.partial[Any], *, floats: int) -> Callable[..., Any]:
         return call
     types = (*map(numba.typeof, call.args), *[numba.float64] * floats)
     return functools.partial(call.func.compile(types), *call.args)  # pyright: ignore[reportFunctionMemberAccess]
+
+
+def prefetch(array: np.ndarray, index: Index) -> None:
+    """In a kernel, start to load an element that will soon be read. Any flat index is safe."""
+
+
+type_callable(prefetch)(lambda context: lambda array, index: numba.none)
+
+
+@lower_builtin(prefetch, numba.types.Array, numba.types.Integer)
+def _prefetch(context: Any, builder: Any, call: Any, values: Any) -> Any:
+    data, word = context.make_array(call.args[0])(context, builder, values[0]).data, ir.IntType(32)
+    address = builder.gep(data, [context.cast(builder, values[1], call.args[1], numba.intp)])
+    address = builder.bitcast(address, ir.IntType(8).as_pointer())
+    signature = ir.FunctionType(ir.VoidType(), [address.type, word, word, word])
+    instruction = builder.module.declare_intrinsic("llvm.prefetch", [address.type], signature)
+    builder.call(instruction, [address, word(0), word(3), word(1)])  # to read, into every cache, as data
+    return context.get_dummy_value()
 
 
 def _compile(function: F, **options: Any) -> F:

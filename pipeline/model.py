@@ -420,8 +420,9 @@ class Model:
         return annotate(self.engine, graph, self.clock.resolve(depart))
 
     def warm_up(self) -> None:
-        """Build the search bounds for the whole week now, instead of at the first query that needs each."""
+        """Build now what routes would build as they need it, such as the search bounds for each hour."""
         self.router.heuristics.prepare_all()
+        self.router.graph.coordinates.keep_all()
 
     def info(self) -> dict[str, Any]:
         """What the model was trained on, and how much of the map the trips cover, ready for JSON."""

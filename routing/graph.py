@@ -10,6 +10,8 @@ from numpy.typing import ArrayLike
 
 from ..data.network import RoadNetwork
 from ..data.snap import Grid, build_grid, snap
+from .lines import Coordinates
+from .search.blocks import Blocks, build_blocks
 from .search.hierarchy import Hierarchy, build_hierarchy
 from .search.loop import SearchGraph
 from .turns import Corners, Turns, build_corners, build_turns, reverse_turns
@@ -39,6 +41,14 @@ class RoadGraph:
         return SearchGraph(
             network.junctions, network.edges, np.r_[0, np.cumsum(exits)].astype(np.int32), self.turns
         )
+
+    @cached_property
+    def blocks(self) -> Blocks:
+        return build_blocks(self.hierarchy)
+
+    @cached_property
+    def coordinates(self) -> Coordinates:
+        return Coordinates(self.network.shapes)
 
     @cached_property
     def reversed_turns(self) -> Turns:

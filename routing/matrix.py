@@ -14,7 +14,8 @@ from .costs.travel import Costs
 from .router import Router
 from .search.abreast import FROM_SEED, REACHED, Front, new_front, search_abreast, with_parents
 from .search.goals import ARRIVAL, NONE, Goals, new_goals, set_targets, ways_in
-from .search.loop import SearchGraph, start_fraction
+from .search.loop import SearchGraph
+from .search.route import start_fraction
 from .summary import SUMMARY, drive
 from .turns import Corners, Turns
 

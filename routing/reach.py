@@ -8,7 +8,8 @@ from ..data.clock import Instant
 from .costs.travel import edge_back_s, edge_s, later, turn_back_s, turn_s
 from .router import Router
 from .search.goals import new_goals
-from .search.loop import SEEDED, arrive_at, depart_from, search
+from .search.loop import search
+from .search.route import arrive_at, depart_from
 
 
 class Stretches(NamedTuple):
@@ -43,8 +44,8 @@ def reach(
         towards,
     )
 
-    enter_s, exit_s = work.labels["enter_s"], work.labels["exit_s"]
-    seeds = work.seeds[: work.counts[SEEDED]]
+    enter_s, exit_s = work.front.labels["enter_s"], work.front.labels["exit_s"]
+    seeds = work.seeds[: work.seed_count[0]]
     seeds = seeds[enter_s[seeds["state"]] == 0]
     near_s = np.where(enter_s < horizon_s, enter_s, np.inf)
     far_s = exit_s.copy()

@@ -16,22 +16,13 @@ from .costs.timed import timed_overlay
 from .costs.travel import Costs
 from .graph import RoadGraph
 from .paths import Paths, empty_paths, join_paths
-from .search.bounds import Bounds, build_bounds
+from .search.bounds import Bounds
 from .search.goals import Goals, new_goals, set_targets
 from .search.heuristics import Heuristics
-from .search.loop import (
-    FORWARD,
-    READY,
-    SearchGraph,
-    Workspace,
-    depart_from,
-    find_route,
-    new_workspace,
-    search,
-    start_fraction,
-    trace_path,
-)
+from .search.loop import FORWARD, SearchGraph, Workspace, new_workspace, search
 from .search.potentials import Heuristic
+from .search.regimes import build_bounds
+from .search.route import READY, depart_from, find_route, start_fraction, trace_path
 from .summary import SUMMARY, drive_all
 
 _USUAL_TRIP_S = 900

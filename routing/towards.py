@@ -9,15 +9,16 @@ import numpy as np
 from ..data.clock import DAY_S, HOUR_S, Instant
 from ..data.compiled import Record
 from ..data.geometry import haversine_m
-from .costs.overlay import ANY_TURN, least_under, no_overlay
+from .costs.overlay import no_overlay
 from .costs.profiles import KNOTS, constant_profiles
 from .costs.travel import Costs
 from .paths import Paths, join_paths
 from .router import Router
-from .search.bounds import SAFETY, edge_floors_s, progress_s
+from .search.bounds import SAFETY, edge_floors_s, least_turn_scale, progress_s
 from .search.goals import forget_arrivals, new_goals
-from .search.loop import OVER_BOUND, arrive_at, search
+from .search.loop import search
 from .search.potentials import TABLE, Heuristic
+from .search.route import OVER_BOUND, arrive_at
 
 _EDGES_AN_ORIGIN = 10_000  # with more origins than that, a table of potentials pays for itself
 _FEWEST_ORIGINS = 32
@@ -62,8 +63,7 @@ def _table(router: Router, target: Record, depart: Instant, window_s: float) -> 
     knots, covered = np.arange(int(first), int(last) + 2), np.zeros(KNOTS, bool)
     covered[knots % KNOTS], period_s = True, (depart.utc_s, depart.utc_s + window_s)
     floor_s, slowest = edge_floors_s(costs, router.bounds, covered, knots.clip(first, last), period_s)
-    turn_scale = least_under(costs.overlay, np.ones(len(floor_s)), after=ANY_TURN, period_s=period_s)
-    turn_s = slowest * turn_scale.min(initial=1) * costs.usual.turn_s
+    turn_s = slowest * least_turn_scale(costs, period_s) * costs.usual.turn_s
     floors = Costs(constant_profiles(floor_s, turn_s), no_overlay(len(floor_s)))
 
     junctions, nowhere = graph.network.junctions, new_goals(graph.network.junction_count, 0)
@@ -80,5 +80,5 @@ def _table(router: Router, target: Record, depart: Instant, window_s: float) -> 
         window_s,
         True,
     )
-    table_ms = np.minimum(work.labels["enter_s"], window_s) * 1000 * SAFETY
+    table_ms = np.minimum(work.front.labels["enter_s"], window_s) * 1000 * SAFETY
     return router.heuristics["auto"]._replace(kind=TABLE, table_ms=table_ms.astype(np.int32))

@@ -18,16 +18,9 @@ from ...routing.ends import Asked, PassingClosures
 from ...routing.paths import Paths
 from ...routing.router import Router
 from ...routing.search.goals import Goals
-from ...routing.search.loop import (
-    READY,
-    SETTLED,
-    SearchGraph,
-    Workspace,
-    find_route,
-    start_fraction,
-    trace_path,
-)
+from ...routing.search.loop import SearchGraph, Workspace
 from ...routing.search.potentials import Heuristic
+from ...routing.search.route import READY, find_route, start_fraction, trace_path
 from ...routing.summary import SUMMARY, drive
 from ...routing.turns import Corners
 from .request import Request
@@ -216,7 +209,7 @@ def _plan(
     path, leg, summary, found = work.path[begin:], buffers.figures[0], buffers.summary[0], buffers.estimate[0]
     start, end = start_fraction(edges, ends[0], path[0]), goals.arrivals[0]["fraction"]
     drive(summary, buffers.exit_s, edges, timing.corners, timing.costs, path, start, end, depart)
-    leg["start"], leg["end"], leg["settled"] = start, end, work.counts[SETTLED]
+    leg["start"], leg["end"], leg["settled"] = start, end, work.front.status[0]["settled"]
     leg["drive_s"], leg["distance_m"] = summary["drive_s"], summary["distance_m"]
     leg["closed_s"] = summary["closed_s"]
 

@@ -55,8 +55,8 @@ class Route:
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle leaves the map behind, and holds what the route would read from it."""
-        read = {name: getattr(self, name) for name in ("leg_lines", "leg_steps", "passing_s", "main_street")}
-        return vars(self) | read | {"graph": None}
+        read = ("coordinates", "leg_lines", "leg_steps", "passing_s", "main_street")
+        return vars(self) | {name: getattr(self, name) for name in read} | {"graph": None}
 
     @property
     def start_s(self) -> float:
@@ -92,8 +92,10 @@ class Route:
     @cached_property
     def coordinates(self) -> list[Point]:
         """The line as (lat, lon) pairs."""
-        lat, lon, _ = self.line
-        return list(zip(lat.tolist(), lon.tolist(), strict=True))
+        line, *others = [self.graph.coordinates.along(leg.edges, leg.start, leg.end) for leg in self.legs]
+        for other in others:
+            line += other[1:]
+        return line
 
     @cached_property
     def nodes(self) -> list[int]:

@@ -16,8 +16,9 @@ from ...models.eta.covariates import Covariate
 from ...models.eta.predict import Calibration, is_sound
 from ...routing.costs.overlay import RULE, STEP
 from ...routing.costs.profiles import KNOTS
-from ...routing.search.bounds import MAX_REGIMES, WINDOW_HOURS
+from ...routing.search.bounds import WINDOW_HOURS
 from ...routing.search.hierarchy import FAR_MS, ROOT
+from ...routing.search.regimes import MAX_REGIMES
 from ...routing.turns import TURN_CLASSES
 
 _ANY = None

@@ -140,7 +140,7 @@ def respond(served: Served, name: str, query: Query) -> tuple[int, bytes]:
 
 def warm_up(served: Served) -> None:
     """Build the search bounds and run each service once, so that no request waits for either."""
-    served.model.warm_up()
+    served.model.router.heuristics.prepare_all()
     served.model.engine.chooser("speed-limits").heuristics.prepare_all()
     for name, service in SERVICES.items():
         many = 20 if name == "table" else service.fewest  # enough for the search from many origins

@@ -20,7 +20,8 @@ from ...routing.graph import RoadGraph
 from ...routing.lines import path_ends
 from ...routing.paths import Paths
 from ...routing.router import Router
-from ...routing.search.bounds import WINDOW_HOURS, Bounds, build_bounds
+from ...routing.search.bounds import WINDOW_HOURS, Bounds
+from ...routing.search.regimes import build_bounds
 from .placing import PlacedTrips
 from .workers import Workers
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...data.clock import HOUR_S
-from ...data.compiled import Index, inlined
+from ...data.compiled import Index, inlined, prefetch
 
 KNOTS = 168
 _TOP_LEVEL = np.iinfo(np.uint16).max
@@ -47,6 +47,14 @@ def usual_s(profiles: Profiles, edge: Index, week_s: float) -> float:
     level = np.float64(profiles.levels[hour, edge])
     level += share * (profiles.levels[np.uint8(0 if hour == KNOTS - 1 else hour + 1), edge] - level)
     return profiles.low_s[edge] + profiles.step_s[edge] * level
+
+
+@inlined
+def prefetch_usual(profiles: Profiles, edge: Index, week_s: float) -> None:
+    """Start to load an edge's levels for a moment, which are seldom in the cache."""
+    hour, width = split_time(week_s)[1], len(profiles.low_s)
+    prefetch(profiles.levels, hour * width + edge)
+    prefetch(profiles.levels, (hour + 1) * width + edge)
 
 
 @inlined

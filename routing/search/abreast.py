@@ -20,7 +20,8 @@ from ..costs.travel import Costs, edge_s
 from ..turns import Turns
 from .crossing import cross_edge, cross_turn
 from .goals import NONE, Goals, WaysIn, offer
-from .loop import SEEDED, SearchGraph, Workspace, depart_from
+from .loop import SearchGraph, Workspace
+from .route import depart_from
 
 _MARK = np.dtype([("due_s", "f8"), ("least_s", "f8"), ("waited", "u4"), ("is_reached", "u4")])
 REACHED, _FAR, _NEAR = range(3)
@@ -181,7 +182,7 @@ def _set_off(
 ) -> None:
     """Drive an origin's first edges, which get no label, since only a part of each is driven."""
     depart_from(graph, costs, work, goals, origin, start)
-    for seed in work.seeds[: work.counts[SEEDED]]:
+    for seed in work.seeds[: work.seed_count[0]]:
         state = seed["state"]
         seconds, closed_s = edge_s(costs, state, seed["share"], start)
         index = np.int64(goals.first_entry[graph.turns.junction[state]])

@@ -24,9 +24,7 @@ from .hierarchy import FAR_MS
 WINDOW_HOURS = (1, 2, 3, 6, KNOTS)
 # Minutes from the onset of a dated overlay, such as a nowcast. Shorter windows come first.
 _DATED_WINDOWS = ((0, 25), (10, 40), (0, 50), (25, 75), (0, 120), (60, 180), (0, 360))
-MAX_REGIMES = 48
-_REGIME_EDGES = 30_000_000  # regimes times edges: very large maps get fewer, to bound memory
-_SAMPLE_EDGES = 1000
+LONGEST_LEAVING_S = 5.0
 SAFETY = 1 - 1e-6  # covers rounding
 
 
@@ -35,24 +33,24 @@ class Bounds(NamedTuple):
     regime: np.ndarray  # int64, by window length and first hour
 
 
-def build_bounds(network: RoadNetwork, usual: Profiles) -> Bounds:
-    from scipy.cluster.hierarchy import fcluster, linkage
-    from scipy.ndimage import minimum_filter1d
+class LeastDelays(NamedTuple):
+    """By edge. No turn is quicker than `leaving_s` of the edge before it, plus `onto_s` of the one after."""
 
-    # Fast, long roads carry most of a route, so they decide the tempo, and which windows are alike.
-    length_m = network.edges.length_m
-    weight = np.cumsum(length_m * network.edges.speed_limit_kph**2.0)
-    sample = np.searchsorted(weight, np.linspace(0, weight[-1], _SAMPLE_EDGES, endpoint=False))
-    log_s = np.log(usual.low_s[sample] + usual.step_s[sample] * usual.levels[:, sample].astype(float) + 1e-3)
-    level = log_s.mean(axis=1)
-    floors = [
-        minimum_filter1d(log_s - level[:, None], hours + 1, axis=0, mode="wrap", origin=-((hours + 1) // 2))
-        for hours in WINDOW_HOURS[:-1]
-    ]
-    tree = linkage(np.vstack(floors), "ward")
-    regime = fcluster(tree, np.clip(_REGIME_EDGES // network.edge_count, 4, MAX_REGIMES), "maxclust") - 1
-    whole_week = np.full(KNOTS, regime.max() + 1 if regime.any() else 0)
-    return Bounds(np.exp(level.min() - level), np.r_[regime, whole_week].astype(np.int64).reshape(-1, KNOTS))
+    onto_s: np.ndarray
+    leaving_s: np.ndarray  # as where a side street ends at a main road, and so has no way straight on
+
+
+def least_delays(turns: Turns, usual: Profiles) -> LeastDelays:
+    onto_s, leaving_s = quickest_turns_s(turns, usual), np.full(len(usual.low_s), LONGEST_LEAVING_S)
+    rest_s = usual.turn_s[turns.turn_class] - onto_s[turns.edge[turns.next_state]]
+    np.minimum.at(leaving_s, turns.edge.repeat(np.diff(turns.first)), rest_s)
+    return LeastDelays(onto_s, leaving_s)
+
+
+def least_turn_scale(costs: Costs, period_s: tuple[float, float]) -> float:
+    """The least factor that the overlay gives any turn, or 1."""
+    ones = np.ones(len(costs.usual.low_s))
+    return least_under(costs.overlay, ones, after=ANY_TURN, period_s=period_s).min(initial=1)
 
 
 def straight_line_bound(network: RoadNetwork, least_s: np.ndarray) -> tuple[float, float]:
@@ -85,13 +83,16 @@ def dated_knots(clock: Clock, period_s: np.ndarray) -> np.ndarray:
 
 
 def floor_ms(
-    turns: Turns, costs: Costs, bounds: Bounds, covered: np.ndarray, period_s: tuple[float, float] = ALL_TIME
+    delays: LeastDelays,
+    costs: Costs,
+    bounds: Bounds,
+    covered: np.ndarray,
+    period_s: tuple[float, float] = ALL_TIME,
 ) -> np.ndarray:
-    """The least progress that each edge takes between some knots, with the quickest turn onto it."""
+    """The least progress that each edge takes between some knots, with its part of the turns on and off."""
     floor_s, slowest = edge_floors_s(costs, bounds, covered, np.flatnonzero(covered), period_s)
-    delay_s = least_under(
-        costs.overlay, quickest_turns_s(turns, costs.usual), after=ANY_TURN, period_s=period_s
-    )
+    delay_s = least_under(costs.overlay, delays.onto_s, after=ANY_TURN, period_s=period_s)
+    delay_s = delay_s + delays.leaving_s * least_turn_scale(costs, period_s)
     return np.minimum((floor_s + slowest * delay_s) * 1000 * SAFETY, FAR_MS).astype(np.int32)
 
 

@@ -2,20 +2,24 @@
 
 import itertools
 import threading
+from functools import cached_property
 
 import numpy as np
 
 from ...data.clock import Clock
 from ...data.errors import InputError
 from ..costs.overlay import least_under
-from ..costs.profiles import KNOTS
+from ..costs.profiles import KNOTS, Profiles
 from ..costs.travel import Costs
 from ..graph import RoadGraph
+from .blocks import pack_links
 from .bounds import (
     Bounds,
+    LeastDelays,
     dated_knots,
     dated_windows,
     floor_ms,
+    least_delays,
     progress_table,
     straight_line_bound,
     weekly_knots,
@@ -25,6 +29,7 @@ from .potentials import HAVERSINE, HIERARCHY, UCS, Heuristic
 
 ALGORITHMS = ("auto", "astar", "ucs")
 _LARGE_MAP_EDGES = 300_000  # beyond this, weighing the hierarchy takes far longer than one search by A*
+_EDGES_A_STRIDE = 1.5
 _ALL_WEEK = "auto, with one set of bounds"
 _ALL_WEEK_ROUTES = 1000  # about as many as lose the time that a few more sets take to build
 
@@ -41,18 +46,18 @@ class Heuristics(dict[str, Heuristic]):
         self._routes = itertools.count()
         auto = Heuristic(
             HIERARCHY,
+            _stride_s(costs.usual),
             progress_table(bounds.tempo),
             float(bounds.tempo.min()),
             least_s,
             *straight_line_bound(graph.network, least_s),
             bounds.regime,
             dated,
-            hierarchy.rank,
-            hierarchy.parent,
+            graph.blocks,
             ready=np.zeros(regimes, bool),
             # Room for every link of every regime. Pages that are never written take no memory.
-            first=np.empty((regimes, 2, len(hierarchy.first)), np.uint32),
-            links=np.empty((regimes * 2 * len(hierarchy.above), 2), np.int32),
+            first=np.empty((regimes, 2, len(graph.blocks.begin)), np.uint32),
+            links=np.empty(regimes * 2 * len(hierarchy.above), np.int64),
             table_ms=np.zeros(0, np.int32),
         )
         astar = auto._replace(kind=HAVERSINE, progress=progress_table(np.ones(KNOTS)))
@@ -78,9 +83,8 @@ class Heuristics(dict[str, Heuristic]):
             if heuristic.ready[regime]:
                 return
             edges, floor = graph.network.edges, self._floor_ms(regime)
-            for direction, (first, links) in enumerate(
-                customize(graph.hierarchy, edges.tail, edges.head, floor)
-            ):
+            for direction, weighed in enumerate(customize(graph.hierarchy, edges.tail, edges.head, floor)):
+                first, links = pack_links(graph.blocks, direction, *weighed)
                 heuristic.first[regime, direction] = first + self._rows_used
                 heuristic.links[self._rows_used : self._rows_used + len(links)] = links
                 self._rows_used += len(links)
@@ -90,10 +94,19 @@ class Heuristics(dict[str, Heuristic]):
         for regime in range(len(self["auto"].ready)):
             self.prepare(regime)
 
+    @cached_property
+    def _delays(self) -> LeastDelays:
+        return least_delays(self._graph.turns, self._costs.usual)
+
     def _floor_ms(self, regime: int) -> np.ndarray:
         graph, window = self._graph, regime - self._bounds.regime.max() - 1
         if window < 0:
-            return floor_ms(graph.turns, self._costs, self._bounds, weekly_knots(self._bounds, regime))
+            return floor_ms(self._delays, self._costs, self._bounds, weekly_knots(self._bounds, regime))
         period_s = self["auto"].dated[window]
         knots = dated_knots(Clock(graph.network.zone), period_s)
-        return floor_ms(graph.turns, self._costs, self._bounds, knots, tuple(period_s))
+        return floor_ms(self._delays, self._costs, self._bounds, knots, tuple(period_s))
+
+
+def _stride_s(usual: Profiles) -> float:
+    """Long strides label many states twice, and short ones look through the waiting states too often."""
+    return _EDGES_A_STRIDE * float(usual.low_s[:: len(usual.low_s) // 1000 + 1].mean())

@@ -7,20 +7,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...data.compiled import Index, inlined
+from ...data.compiled import Index, inlined, prefetch
 from ...data.geometry import haversine_m
 from ...data.network import Junctions
+from .blocks import Blocks, unpack_link
 from .hierarchy import CLIMB, DESCEND, FAR_MS, ROOT
 
 UCS, HAVERSINE, HIERARCHY, TABLE = range(4)
-UNKNOWN = -1
+UNKNOWN = -(2**31)
 KNOWN, REGIME = range(2)
+_LINKS_A_LINE = 8  # of the processor's cache
 
 
 class Heuristic(NamedTuple):
     """All that one kind of potential needs. Each regime's links are filled in when a search first asks."""
 
     kind: int
+    stride_s: float  # by which the search raises its bar
     progress: np.ndarray  # from `progress_table`; without a hierarchy, progress is plain time
     slowest_tempo: float
     least_s: np.ndarray  # float64, by edge: its cost at the best of times
@@ -28,89 +31,97 @@ class Heuristic(NamedTuple):
     free_m: float
     regime: np.ndarray  # as in Bounds
     dated: np.ndarray  # from `dated_windows`
-    rank: np.ndarray  # as in Hierarchy
-    parent: np.ndarray
+    blocks: Blocks
     ready: np.ndarray  # bool, by regime
-    first: np.ndarray  # uint32, by regime, CLIMB or DESCEND, and rank: where its rows of `links` begin
-    links: np.ndarray  # int32: rows of a higher rank and a weight
+    first: np.ndarray  # uint32, by regime, CLIMB or DESCEND, and block: offsets into `links`
+    links: np.ndarray  # int64, from `pack_links`
     table_ms: np.ndarray  # int32, by state: a TABLE's potentials towards its one target; else empty
 
 
 class Potentials(NamedTuple):
-    """One thread's memory of the potentials towards one target. Indexed by rank."""
+    """One thread's memory of the potentials towards one target."""
 
-    left_ms: np.ndarray  # int32, or UNKNOWN
-    descent_ms: np.ndarray  # int32: from an ancestor of the target down to it, else FAR_MS
-    known: np.ndarray  # int32: the ranks to forget afterwards
+    left_ms: np.ndarray  # int32, by rank, or UNKNOWN
+    known: np.ndarray  # int32: the blocks to forget afterwards
     state: np.ndarray  # int64: how many are KNOWN, and the REGIME in use
     target: np.ndarray  # float64: lat and lon
 
 
 def new_potentials(junctions: int) -> Potentials:
-    left_ms, descent_ms = np.full(junctions, UNKNOWN, np.int32), np.full(junctions, FAR_MS, np.int32)
-    return Potentials(left_ms, descent_ms, np.empty(junctions, np.int32), np.zeros(2, np.int64), np.zeros(2))
+    left_ms, known = np.full(junctions, UNKNOWN, np.int32), np.empty(junctions, np.int32)
+    return Potentials(left_ms, known, np.zeros(2, np.int64), np.zeros(2))
 
 
 @inlined
-def forget(potentials: Potentials) -> None:
-    for rank in potentials.known[: potentials.state[KNOWN]]:
-        potentials.left_ms[np.uint32(rank)], potentials.descent_ms[np.uint32(rank)] = UNKNOWN, FAR_MS
+def forget(blocks: Blocks, potentials: Potentials) -> None:
+    for block in potentials.known[: potentials.state[KNOWN]]:
+        _fill(blocks, potentials, block, UNKNOWN)
     potentials.state[KNOWN] = 0
 
 
 @inlined
-def descend_to(heuristic: Heuristic, potentials: Potentials, lowest: Index) -> None:
-    """Pass `descent_ms` up from a rank to all its ancestors, and settle their potentials."""
-    first, descent_ms, rank = (
-        heuristic.first[potentials.state[REGIME], DESCEND],
-        potentials.descent_ms,
-        lowest,
-    )
-    while rank != ROOT:
-        low = np.uint32(rank)
-        here_ms = descent_ms[low]
-        if here_ms < FAR_MS:
-            for link in range(first[low], first[low + np.uint32(1)]):
-                above = np.uint32(heuristic.links[link, 0])
-                descent_ms[above] = min(descent_ms[above], here_ms + heuristic.links[link, 1])
-        rank = heuristic.parent[low]
-    _climb_from(heuristic, potentials, np.int32(lowest))
+def open_ancestors(heuristic: Heuristic, potentials: Potentials, rank: Index) -> None:
+    """List a rank's block and its unknown ancestors as known, and start them all at FAR_MS."""
+    blocks, first = heuristic.blocks, heuristic.first[potentials.state[REGIME], CLIMB]
+    block = blocks.block[rank]
+    while block != ROOT and potentials.left_ms[blocks.begin[block]] == UNKNOWN:
+        for link in range(first[block + 1], first[block], _LINKS_A_LINE):
+            prefetch(heuristic.links, link)
+        _fill(blocks, potentials, block, FAR_MS)
+        potentials.known[potentials.state[KNOWN]], block = block, blocks.parent[block]
+        potentials.state[KNOWN] += 1
+
+
+@inlined
+def descend(heuristic: Heuristic, potentials: Potentials) -> None:
+    """Settle the target's ancestors, which are open, from the potentials that were set at the target."""
+    first, left_ms = heuristic.first[potentials.state[REGIME], DESCEND], potentials.left_ms
+    for block in potentials.known[: potentials.state[KNOWN]]:
+        begin = heuristic.blocks.begin[block]
+        for link in range(first[block], first[block + 1]):
+            low, high, weight_ms = unpack_link(heuristic.links[link], begin)
+            left_ms[high] = min(left_ms[high], np.int32(left_ms[low] + weight_ms))
+    _climb(heuristic, potentials, 0)
 
 
 @inlined
 def potential_ms(heuristic: Heuristic, potentials: Potentials, junctions: Junctions, junction: Index) -> int:
     if heuristic.kind == UCS:
         return 0
-    rank = np.uint32(heuristic.rank[junction])
+    rank = np.uint32(heuristic.blocks.rank[junction])
     if potentials.left_ms[rank] == UNKNOWN:
-        if heuristic.kind == HIERARCHY:
-            _climb_from(heuristic, potentials, np.int32(rank))
-        else:
-            lat, lon = potentials.target[0], potentials.target[1]
-            paid_m = (
-                haversine_m(junctions.lat[junction], junctions.lon[junction], lat, lon) - heuristic.free_m
-            )
-            potentials.left_ms[rank] = min(max(paid_m, 0.0) * heuristic.least_pace * 1000, FAR_MS)
-            potentials.known[potentials.state[KNOWN]] = rank
-            potentials.state[KNOWN] += 1
+        _find_block(heuristic, potentials, junctions, rank)
     return potentials.left_ms[rank]
 
 
 @inlined
-def _climb_from(heuristic: Heuristic, potentials: Potentials, rank: Index) -> None:
-    """Find the ancestors that are still unknown, then settle them from the top down."""
-    first, left_ms, known = (
-        heuristic.first[potentials.state[REGIME], CLIMB],
-        potentials.left_ms,
-        potentials.known,
-    )
-    begin = end = potentials.state[KNOWN]
-    while rank != ROOT and left_ms[np.uint32(rank)] == UNKNOWN:
-        known[end], end, rank = rank, end + 1, heuristic.parent[np.uint32(rank)]
-    potentials.state[KNOWN] = end
-    for i in range(end - 1, begin - 1, -1):
-        low = np.uint32(known[i])
-        best_ms = potentials.descent_ms[low]
-        for link in range(first[low], first[low + np.uint32(1)]):
-            best_ms = min(best_ms, heuristic.links[link, 1] + left_ms[np.uint32(heuristic.links[link, 0])])
-        left_ms[low] = best_ms
+def _find_block(heuristic: Heuristic, potentials: Potentials, junctions: Junctions, rank: Index) -> None:
+    blocks, known = heuristic.blocks, potentials.state[KNOWN]
+    if heuristic.kind == HIERARCHY:
+        open_ancestors(heuristic, potentials, rank)
+        _climb(heuristic, potentials, known)
+        return
+    block, lat, lon = blocks.block[rank], potentials.target[0], potentials.target[1]
+    potentials.known[known], potentials.state[KNOWN] = block, known + 1
+    for each in range(blocks.begin[block], blocks.begin[block + 1]):
+        junction = blocks.junction[each]
+        paid_m = haversine_m(junctions.lat[junction], junctions.lon[junction], lat, lon) - heuristic.free_m
+        potentials.left_ms[each] = min(max(paid_m, 0.0) * heuristic.least_pace * 1000, FAR_MS)
+
+
+@inlined
+def _climb(heuristic: Heuristic, potentials: Potentials, since: Index) -> None:
+    """Settle the blocks that were opened last, from the top down."""
+    first, left_ms = heuristic.first[potentials.state[REGIME], CLIMB], potentials.left_ms
+    for i in range(potentials.state[KNOWN] - 1, since - 1, -1):
+        block = potentials.known[i]
+        begin = heuristic.blocks.begin[block]
+        for link in range(first[block + 1], first[block]):
+            low, high, weight_ms = unpack_link(heuristic.links[link], begin)
+            left_ms[low] = min(left_ms[low], np.int32(left_ms[high] + weight_ms))
+
+
+@inlined
+def _fill(blocks: Blocks, potentials: Potentials, block: Index, value: int) -> None:
+    for rank in range(blocks.begin[block], blocks.begin[block + 1]):
+        potentials.left_ms[rank] = value

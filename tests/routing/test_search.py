@@ -12,15 +12,23 @@ from roadclock.data import read_roads
 from roadclock.data.arrays import owners
 from roadclock.data.clock import HOUR_S, WEEK_S
 from roadclock.data.snap import POSITION
-from roadclock.routing.costs.overlay import scaling
+from roadclock.routing.costs.overlay import ALL_TIME, closing, during, scaling
 from roadclock.routing.costs.profiles import KNOTS, usual_back_s, usual_s
 from roadclock.routing.costs.travel import edge_s, turn_s
 from roadclock.routing.matrix import best_cells
 from roadclock.routing.reach import reach
 from roadclock.routing.router import Router
-from roadclock.routing.search.bounds import WINDOW_HOURS, floor_ms, progress_s, progress_table, weekly_knots
+from roadclock.routing.search.bounds import (
+    WINDOW_HOURS,
+    floor_ms,
+    least_delays,
+    least_turn_scale,
+    progress_s,
+    progress_table,
+    weekly_knots,
+)
 from roadclock.routing.search.heuristics import ALGORITHMS
-from roadclock.routing.search.potentials import descend_to, new_potentials, potential_ms
+from roadclock.routing.search.potentials import descend, new_potentials, open_ancestors, potential_ms
 from roadclock.routing.towards import plan_towards
 
 
@@ -183,8 +191,31 @@ def test_costs_lowered_by_an_overlay_still_give_the_best_routes():
     assert drive_s(router, *trips) == pytest.approx(drive_s(router, *trips, "ucs"), rel=1e-9, nan_ok=True)
 
 
+@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_a_route_that_waits_drives_to_the_closure_by_the_quickest_way(seed, algorithm):
+    roads = random_map(seed, side=7, restricted=False)
+    router = model_of(roads).router
+    origins, targets, _ = queries(router, seed, 60)
+    depart = at(np.zeros(60))
+    beyond = np.flatnonzero(roads.junctions.lon[roads.edges.head] > np.median(roads.junctions.lon))
+    held = router.overlaid(closing(roads.edge_count, beyond, during(until_s=depart.utc_s[0] + 5000.3)))
+    paths = held.plan(origins, targets, depart, algorithm=algorithm)
+    exit_s, checked = held.drive(paths, depart)[1], 0
+    for trip in np.flatnonzero(paths.found):
+        span = slice(*paths.first[trip : trip + 2])
+        before = np.flatnonzero(exit_s[span] < 5000)
+        if 0 < len(before) < len(exit_s[span]):
+            barrier = np.array([(paths.edges[span][before[-1]], 1.0, 0, 0, 0, False)], POSITION)
+            quickest_s = drive_s(held, origins[trip : trip + 1], barrier, np.zeros(1), "ucs")[0]
+            assert exit_s[span][before[-1]] == pytest.approx(quickest_s)
+            checked += 1
+    assert checked > 3
+
+
 def regime_floor_ms(router, regime):
-    return floor_ms(router.graph.turns, router.costs, router.bounds, weekly_knots(router.bounds, regime))
+    delays = least_delays(router.graph.turns, router.costs.usual)
+    return floor_ms(delays, router.costs, router.bounds, weekly_knots(router.bounds, regime))
 
 
 @pytest.mark.parametrize("seed", range(9))
@@ -195,6 +226,7 @@ def test_no_edge_takes_less_progress_than_its_floor(seed):
         router = Router(router.graph, router.costs.usual)
     turns, costs, table = router.graph.turns, router.costs, progress_table(router.bounds.tempo)
     floors = functools.cache(functools.partial(regime_floor_ms, router))
+    leaving_ms = 1000 * least_delays(turns, costs.usual).leaving_s * least_turn_scale(costs, ALL_TIME)
     checked = 0
     for arc in rng.integers(len(turns.next_state), size=1500):
         edge, next_edge = turns.edge[owners(turns.first)[arc]], turns.edge[turns.next_state[arc]]
@@ -204,7 +236,10 @@ def test_no_edge_takes_less_progress_than_its_floor(seed):
         end_s += edge_s(costs, next_edge, 1.0, at(end_s))[0] if end_s < np.inf else 0
         if end_s <= (hour + WINDOW_HOURS[length]) * HOUR_S:
             progress_ms = 1000 * (progress_s(table, end_s) - progress_s(table, start_s))
-            assert floors(router.bounds.regime[length, hour])[next_edge] <= progress_ms + 1e-3
+            regime = router.bounds.regime[length, hour]
+            slowest = router.bounds.tempo[weekly_knots(router.bounds, regime)].min()
+            moved_ms = slowest * (leaving_ms[edge] - leaving_ms[next_edge])  # these cancel along a path
+            assert floors(regime)[next_edge] + moved_ms <= progress_ms + 1e-3
             checked += 1
     assert checked > 100
 
@@ -218,8 +253,9 @@ def test_potentials_are_the_distances_under_the_floor(seed):
     backward.add_weighted_edges_from(zip(network.edges.head, network.edges.tail, floor.tolist(), strict=True))
     for target in range(0, network.junction_count, 7):
         potentials = new_potentials(network.junction_count)
-        potentials.descent_ms[heuristic.rank[target]] = 0
-        descend_to(heuristic, potentials, heuristic.rank[target])
+        open_ancestors(heuristic, potentials, heuristic.blocks.rank[target])
+        potentials.left_ms[heuristic.blocks.rank[target]] = 0
+        descend(heuristic, potentials)
         for junction, expected_ms in nx.single_source_dijkstra_path_length(backward, target).items():
             assert potential_ms(heuristic, potentials, network.junctions, junction) == expected_ms
 
