@@ -59,21 +59,23 @@ def bind(call: functools.partial[Any], *, floats: int) -> Callable[..., Any]:
     return functools.partial(call.func.compile(types), *call.args)  # pyright: ignore[reportFunctionMemberAccess]
 
 
-def prefetch(array: np.ndarray, index: Index) -> None:
-    """In a kernel, start to load an element that will soon be read. Any flat index is safe."""
+def prefetch(arrays: tuple[np.ndarray, ...], index: Index) -> None:
+    """In a kernel, start to load an element of each array, to be read soon. Any flat index is safe."""
 
 
-type_callable(prefetch)(lambda context: lambda array, index: numba.none)
+type_callable(prefetch)(lambda context: lambda arrays, index: numba.none)
 
 
-@lower_builtin(prefetch, numba.types.Array, numba.types.Integer)
+@lower_builtin(prefetch, numba.types.BaseTuple, numba.types.Integer)
 def _prefetch(context: Any, builder: Any, call: Any, values: Any) -> Any:
-    data, word = context.make_array(call.args[0])(context, builder, values[0]).data, ir.IntType(32)
-    address = builder.gep(data, [context.cast(builder, values[1], call.args[1], numba.intp)])
-    address = builder.bitcast(address, ir.IntType(8).as_pointer())
-    signature = ir.FunctionType(ir.VoidType(), [address.type, word, word, word])
-    instruction = builder.module.declare_intrinsic("llvm.prefetch", [address.type], signature)
-    builder.call(instruction, [address, word(0), word(3), word(1)])  # to read, into every cache, as data
+    word, pointer = ir.IntType(32), ir.IntType(8).as_pointer()
+    signature = ir.FunctionType(ir.VoidType(), [pointer, word, word, word])
+    instruction = builder.module.declare_intrinsic("llvm.prefetch", [pointer], signature)
+    index = context.cast(builder, values[1], call.args[1], numba.intp)
+    for i, kind in enumerate(call.args[0]):
+        data = context.make_array(kind)(context, builder, builder.extract_value(values[0], i)).data
+        address = builder.bitcast(builder.gep(data, [index]), pointer)
+        builder.call(instruction, [address, word(0), word(3), word(1)])  # to read, into every cache, as data
     return context.get_dummy_value()
 
 

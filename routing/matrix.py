@@ -12,7 +12,7 @@ from ..data.network import Edges, RoadNetwork
 from ..data.threads import map_threads, thread_count
 from .costs.travel import Costs
 from .router import Router
-from .search.abreast import FROM_SEED, REACHED, Front, new_front, search_abreast, with_parents
+from .search.abreast import FROM_SEED, REACHED, WideFront, new_wide_front, search_abreast, with_parents
 from .search.goals import ARRIVAL, NONE, Goals, new_goals, set_targets, ways_in
 from .search.loop import SearchGraph
 from .search.route import start_fraction
@@ -60,7 +60,7 @@ def best_cells(
 
     def work(_: int) -> None:
         memory, goals = router.workspace()[0], new_goals(router.graph.network.junction_count, len(targets))
-        front = with_parents(new_front(states)) if with_distances else new_front(states)
+        front = with_parents(new_wide_front(states)) if with_distances else new_wide_front(states)
         arrivals, waited = np.empty((WIDTH, len(targets)), ARRIVAL), np.empty((WIDTH, len(targets)), bool)
         scratch = _Scratch(memory.path, np.empty(states + 1), np.empty(1, SUMMARY), np.empty(states))
         _set_targets(goals, graph.edges, targets)
@@ -106,7 +106,7 @@ def _fill(
     graph: SearchGraph,
     corners: Corners,
     costs: Costs,
-    front: Front,
+    front: WideFront,
     origins: np.ndarray,
     depart: Instant,
     scratch: _Scratch,
@@ -136,7 +136,7 @@ def _fill(
 
 
 @inlined
-def _trace(path: np.ndarray, turns: Turns, front: Front, lane: int, arrival: Record) -> int:
+def _trace(path: np.ndarray, turns: Turns, front: WideFront, lane: int, arrival: Record) -> int:
     """Write an arrival's edges at the back of `path`, and return where they begin."""
     begin, state = len(path) - 1, np.int64(arrival["state"])
     while state >= 0:
@@ -147,7 +147,7 @@ def _trace(path: np.ndarray, turns: Turns, front: Front, lane: int, arrival: Rec
 
 @inlined
 def _measure(
-    scratch: _Scratch, graph: SearchGraph, front: Front, lane: int, origin: Record, arrival: Record
+    scratch: _Scratch, graph: SearchGraph, front: WideFront, lane: int, origin: Record, arrival: Record
 ) -> Any:
     """The length of an arrival's path. Paths share their beginnings, which are measured once."""
     before_m, stack, length_m, edge = scratch.before_m, scratch.path, graph.edges.length_m, graph.turns.edge

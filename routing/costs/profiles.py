@@ -51,10 +51,11 @@ def usual_s(profiles: Profiles, edge: Index, week_s: float) -> float:
 
 @inlined
 def prefetch_usual(profiles: Profiles, edge: Index, week_s: float) -> None:
-    """Start to load an edge's levels for a moment, which are seldom in the cache."""
+    """Start to load what `usual_s` reads."""
     hour, width = split_time(week_s)[1], len(profiles.low_s)
-    prefetch(profiles.levels, hour * width + edge)
-    prefetch(profiles.levels, (hour + 1) * width + edge)
+    prefetch((profiles.low_s, profiles.step_s), edge)
+    prefetch((profiles.levels,), hour * width + edge)
+    prefetch((profiles.levels,), (hour + 1) * width + edge)
 
 
 @inlined

@@ -31,7 +31,7 @@ _LAST_SPARE = 2
 FROM_SEED = -2  # less a seed's state, the parent of a state that follows that seed
 
 
-class Front(NamedTuple):
+class WideFront(NamedTuple):
     """One thread's memory for searches abreast. Each tidies up only what the last one touched."""
 
     enter_s: np.ndarray  # float64, a row for each state; unwritten until it is reached
@@ -49,8 +49,8 @@ class _Round(NamedTuple):
     lead_s: float
 
 
-def new_front(states: int) -> Front:
-    return Front(
+def new_wide_front(states: int) -> WideFront:
+    return WideFront(
         new_table(states, np.float64),
         new_table(0, np.int32),
         np.zeros(states, _MARK),
@@ -62,7 +62,7 @@ def new_front(states: int) -> Front:
     )
 
 
-def with_parents(front: Front) -> Front:
+def with_parents(front: WideFront) -> WideFront:
     """The same memory, for searches whose paths can be traced."""
     return front._replace(parent=new_table(len(front.marks), np.int32))
 
@@ -74,7 +74,7 @@ def search_abreast(
     graph: SearchGraph,
     costs: Costs,
     work: Workspace,
-    front: Front,
+    front: WideFront,
     goals: Goals,
     ways: WaysIn,
     origins: np.ndarray,
@@ -116,7 +116,7 @@ def _key_s(mark: Record, lead_s: float) -> float:
 
 
 @inlined
-def _take_near(front: Front, this_round: _Round) -> None:
+def _take_near(front: WideFront, this_round: _Round) -> None:
     """Move a round's states from `far` to `near`, without a branch to mispredict."""
     near = far = 0
     for state in front.far[: front.counts[_FAR]]:
@@ -130,7 +130,7 @@ def _take_near(front: Front, this_round: _Round) -> None:
 def _pass_on(
     turns: Turns,
     costs: Costs,
-    front: Front,
+    front: WideFront,
     this_round: _Round,
     state: Index,
     parent: Index,
@@ -174,7 +174,7 @@ def _set_off(
     graph: SearchGraph,
     costs: Costs,
     work: Workspace,
-    front: Front,
+    front: WideFront,
     goals: Goals,
     origin: Record,
     lane: int,
@@ -212,7 +212,7 @@ def _arrive(
     waited: np.ndarray,
     turns: Turns,
     costs: Costs,
-    front: Front,
+    front: WideFront,
     ways: WaysIn,
     target: int,
     start: Instant,

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...data.arrays import owners
 from ...data.compiled import Index, inlined, kernel
 from .hierarchy import CLIMB, FAR_MS, ROOT, Hierarchy
 
@@ -52,12 +53,12 @@ def pack_links(
 ) -> tuple[np.ndarray, np.ndarray]:
     """One direction of `customize`, as offsets by block and a number for each link, in the order of a sweep.
 
-    That is from the lowest rank for DESCEND, and from the highest for CLIMB, whose offsets therefore fall.
+    DESCEND goes up by lower rank, and CLIMB down by higher rank, so that no step waits for the one before.
     """
-    place = np.arange(len(blocks.block)) - blocks.begin[blocks.block]
-    ends = links[:, 0].astype(np.int64) << _BLOCK_BITS | np.repeat(place, np.diff(first))
-    offsets, packed = first[blocks.begin], ends << _WEIGHT_BITS | links[:, 1]
-    return (len(packed) - offsets, packed[::-1]) if direction == CLIMB else (offsets, packed)
+    low, high = owners(first), links[:, 0].astype(np.int64)
+    block = blocks.block[low].astype(np.int64)
+    packed = (high << _BLOCK_BITS | low - blocks.begin[block]) << _WEIGHT_BITS | links[:, 1]
+    return first[blocks.begin], packed[np.argsort((block << 32) - high)] if direction == CLIMB else packed
 
 
 @inlined

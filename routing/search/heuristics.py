@@ -29,7 +29,7 @@ from .potentials import HAVERSINE, HIERARCHY, UCS, Heuristic
 
 ALGORITHMS = ("auto", "astar", "ucs")
 _LARGE_MAP_EDGES = 300_000  # beyond this, weighing the hierarchy takes far longer than one search by A*
-_EDGES_A_STRIDE = 1.5
+_EDGES_A_STRIDE = 1.0
 _ALL_WEEK = "auto, with one set of bounds"
 _ALL_WEEK_ROUTES = 1000  # about as many as lose the time that a few more sets take to build
 

@@ -15,9 +15,10 @@ from .potentials import (
     REGIME,
     Heuristic,
     Potentials,
+    ask_for,
     descend,
+    find_asked,
     forget,
-    open_ancestors,
     potential_ms,
 )
 
@@ -116,17 +117,15 @@ def _aim(
     graph: SearchGraph, heuristic: Heuristic, potentials: Potentials, goals: Goals, origin: Record
 ) -> float:
     """Point the hierarchy's potentials at the entries. Returns about the trip's least progress."""
-    lowest = len(heuristic.blocks.rank)
-    for entry in goals.entries:
+    for entry in goals.entries:  # they share an edge, so one is an ancestor of the other
         if entry["junction"] != NONE:
-            lowest = min(lowest, heuristic.blocks.rank[entry["junction"]])
-    open_ancestors(heuristic, potentials, lowest)  # the entries share an edge, so the other is one
-    for entry in goals.entries:
-        if entry["junction"] != NONE:
+            ask_for(heuristic, potentials, entry["junction"])
             rank = heuristic.blocks.rank[entry["junction"]]
             potentials.left_ms[rank] = min(potentials.left_ms[rank], _rest_ms(heuristic, entry))
     descend(heuristic, potentials)
-    return potential_ms(heuristic, potentials, graph.junctions, graph.edges.head[origin["edge"]]) / 1000
+    ask_for(heuristic, potentials, graph.edges.head[origin["edge"]])
+    find_asked(heuristic, potentials, graph.junctions)
+    return potential_ms(heuristic, potentials, graph.edges.head[origin["edge"]]) / 1000
 
 
 @inlined

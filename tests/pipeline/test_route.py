@@ -200,3 +200,13 @@ def test_gpx_and_geojson_carry_the_route():
 def test_bad_options_name_their_cause(options, cause):
     with pytest.raises(InputError, match=cause):
         route_between(model_of(STREET), "A", "C", **options)
+
+
+def test_coordinates_are_the_line_however_many_routes_came_before():
+    roads = grid_town(6)
+    model, points = rush_hours(roads), random_points(roads, 120, np.random.default_rng(0)).reshape(40, 3, 2)
+    for origin, stop, dest in points:
+        for via in ([], [stop]):
+            route = model.route(origin, dest, via=via, depart=f"{TUESDAY} 12:00")
+            assert route.coordinates == list(zip(*route.line[:2], strict=True))
+            route.coordinates.clear()  # no other route may notice

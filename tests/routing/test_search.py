@@ -4,6 +4,7 @@ import networkx as nx
 import numpy as np
 import pytest
 from support.costs import at, model_of, rush_hours
+from support.maps import ascii_map
 from support.plain_search import plain_drive_s, plain_moves
 from support.random_maps import random_map, random_points
 from support.random_rules import as_overlay, random_rules
@@ -28,7 +29,7 @@ from roadclock.routing.search.bounds import (
     weekly_knots,
 )
 from roadclock.routing.search.heuristics import ALGORITHMS
-from roadclock.routing.search.potentials import descend, new_potentials, open_ancestors, potential_ms
+from roadclock.routing.search.potentials import ask_for, descend, find_asked, new_potentials, potential_ms
 from roadclock.routing.towards import plan_towards
 
 
@@ -213,6 +214,41 @@ def test_a_route_that_waits_drives_to_the_closure_by_the_quickest_way(seed, algo
     assert checked > 3
 
 
+@pytest.mark.parametrize("stride_s", [0.0, 1e9])
+@pytest.mark.parametrize("seed", range(6))
+def test_the_stride_never_changes_the_cost(seed, stride_s):
+    """With the shortest, states go one by one. With the longest, they are labelled over and over."""
+    router = wild_model(random_map(seed, side=7), seed).router
+    origins, targets, week_s = queries(router, seed, 100)
+    for algorithm in ALGORITHMS:
+        heuristic = router.heuristics[algorithm]._replace(stride_s=stride_s)
+        found = router.drive(router.plan_by(heuristic, origins, targets, at(week_s)), at(week_s))[0][
+            "drive_s"
+        ]
+        assert found == pytest.approx(drive_s(router, origins, targets, week_s), rel=1e-9, nan_ok=True)
+
+
+def test_every_road_from_a_junction_of_eight_is_tried():
+    art = "A---B---C\n\n\nD---X---E\n\n\nF---G---H"
+    router = rush_hours(ascii_map(art, [f"X{end}" for end in "ABCDEFGH"])).router
+    places = router.graph.snap(router.graph.network.junctions.lat, router.graph.network.junctions.lon)
+    trips = places.repeat(9), np.tile(places, 9), np.full(81, 8.0 * HOUR_S)
+    expected = [plain_drive_s(router, *trip) for trip in zip(*trips, strict=True)]
+    assert np.isfinite(expected).all() and drive_s(router, *trips) == pytest.approx(expected)
+
+
+def test_hours_share_a_regime_only_if_the_same_roads_are_slow():
+    def seconds(edges, hour):
+        return edges.free_flow_s * (1 + (np.arange(len(edges)) % 5 == 0) * (7 <= hour[0] % 24 <= 9))
+
+    bounds = model_of(random_map(0, side=7), seconds).router.bounds
+    one_hour = bounds.regime[0].reshape(7, 24)
+    assert bounds.tempo == pytest.approx(1)  # a jam on a fifth of the roads is not the map's tempo
+    assert len(set(one_hour[:, 7:9].flat)) == 1 == len(set(one_hour[:, 10:].flat))
+    assert one_hour[0, 8] != one_hour[0, 12]
+    assert not model_of(random_map(0)).router.bounds.regime.any()
+
+
 def regime_floor_ms(router, regime):
     delays = least_delays(router.graph.turns, router.costs.usual)
     return floor_ms(delays, router.costs, router.bounds, weekly_knots(router.bounds, regime))
@@ -253,11 +289,13 @@ def test_potentials_are_the_distances_under_the_floor(seed):
     backward.add_weighted_edges_from(zip(network.edges.head, network.edges.tail, floor.tolist(), strict=True))
     for target in range(0, network.junction_count, 7):
         potentials = new_potentials(network.junction_count)
-        open_ancestors(heuristic, potentials, heuristic.blocks.rank[target])
+        ask_for(heuristic, potentials, target)
         potentials.left_ms[heuristic.blocks.rank[target]] = 0
         descend(heuristic, potentials)
         for junction, expected_ms in nx.single_source_dijkstra_path_length(backward, target).items():
-            assert potential_ms(heuristic, potentials, network.junctions, junction) == expected_ms
+            ask_for(heuristic, potentials, junction)
+            find_asked(heuristic, potentials, network.junctions)
+            assert potential_ms(heuristic, potentials, junction) == expected_ms
 
 
 def mixed_trips(seed, count):
