@@ -1,7 +1,7 @@
 """Working on several cores. Threads suffice, since the kernels release the GIL."""
 
 import numbers
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
@@ -29,8 +29,14 @@ def thread_count(jobs: int) -> int:
 
 def map_threads(work: Callable[[T], R], tasks: Sequence[T], jobs: int) -> list[R]:
     """`work(task)` for each task, in order."""
+    return list(as_ready(work, tasks, jobs))
+
+
+def as_ready(work: Callable[[T], R], tasks: Sequence[T], jobs: int) -> Iterator[R]:
+    """The same results, each as soon as it is there."""
     check_jobs(jobs)
     if len(tasks) < 2 or jobs == 1:
-        return list(map(work, tasks))
+        yield from map(work, tasks)
+        return
     with ThreadPoolExecutor(thread_count(jobs)) as pool:
-        return list(pool.map(work, tasks))
+        yield from pool.map(work, tasks)

@@ -8,7 +8,7 @@ from sklearn.base import clone
 
 from ...data.network import RoadNetwork
 from ...data.progress import track
-from ...data.threads import map_threads
+from ...data.threads import as_ready
 from ...models.costs.regressor import RoadCostRegressor
 from ...models.costs.tabulate import predict_costs
 from ...models.eta.features import ROW_SIZE, Viewpoint, describe_all
@@ -23,9 +23,9 @@ from .store import TripStore
 
 _FOLDS = 5
 _LARGE_MAP_EDGES = 300_000
-_NO_OUTCOMES = Outcomes(
-    np.zeros((0, ROW_SIZE)), np.zeros(0, SUMMARY), np.zeros(0), np.zeros(0), np.zeros(0, int)
-)
+_NO_OUTCOMES = 3 * [
+    Outcomes(np.zeros((0, ROW_SIZE)), np.zeros(0, SUMMARY), np.zeros(0), np.zeros(0), np.zeros(0, int))
+]
 
 
 def fitting_jobs(network: RoadNetwork, jobs: int) -> int:
@@ -42,20 +42,18 @@ def cross_validate(
     """
     trips, network = store.sample, pool.graph.network
     count = math.ceil(_FOLDS * store.sample_share)
+    recent = row_hashes(trips.trip_hash) < store.recency(trips.depart_s)  # its weight is its chance to stay
 
     def fold_of(trip_hash: np.ndarray) -> np.ndarray:
         return np.floor(trip_hash / store.sample_share * count)
 
-    def fit_without(fold: float) -> Any:
+    def outcomes_of(fold: float) -> list[Outcomes]:
         others = observations.where(lambda legs: fold_of(legs.draw) != fold)
         if not others:
-            return None
-        unfitted: Any = clone(regressor, safe=False)
-        unfitted.fit(others)
-        return unfitted
-
-    def outcomes_under(fitted: Any, held: np.ndarray) -> list[Outcomes]:
-        costs, _ = predict_costs(network, fitted)
+            return _NO_OUTCOMES
+        learner: Any = clone(regressor, safe=False)
+        learner.fit(others)
+        costs, held = predict_costs(network, learner)[0], recent & (fold_of(trips.trip_hash) == fold)
         # Each trip is described as a stranger would be: by the fold's costs, and not counting itself.
         survey = view.survey._replace(
             metric=mean_metric(pool.graph, costs), trips=(view.survey.trips - 1).clip(0)
@@ -66,17 +64,13 @@ def cross_validate(
             for kind in zip(*parts, strict=True)
         ]
 
-    recent = row_hashes(trips.trip_hash) < store.recency(
-        trips.depart_s
-    )  # a trip's weight is its chance to stay
-    by_fold = [[_NO_OUTCOMES] * 3]
     folds = np.unique(fold_of(trips.trip_hash)).tolist()
     # Only our own regressor is known to be safe in threads.
     jobs = fitting_jobs(network, pool.workers.jobs) if isinstance(regressor, RoadCostRegressor) else 1
-    fits = map(fit_without, folds) if jobs == 1 else map_threads(fit_without, folds, jobs)
-    for fold, fitted in track(zip(folds, fits, strict=True), "Planning held-out trips", len(folds)):
-        if fitted is not None:
-            by_fold.append(outcomes_under(fitted, recent & (fold_of(trips.trip_hash) == fold)))
+    by_fold = [
+        _NO_OUTCOMES,
+        *track(as_ready(outcomes_of, folds, jobs), "Planning held-out trips", len(folds)),
+    ]
     return [join_rows(kind) for kind in zip(*by_fold, strict=True)]
 
 
