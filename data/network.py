@@ -129,7 +129,7 @@ class RoadNetwork:
         """Each edge's time at its speed limit."""
         return self.edges.length_m * 3.6 / self.edges.speed_limit_kph
 
-    @property
+    @cached_property
     def bounds(self) -> tuple[float, float, float, float]:
         """South, west, north and east."""
         lat, lon = self.shapes.lat, self.shapes.lon

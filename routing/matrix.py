@@ -14,6 +14,7 @@ from .costs.travel import Costs
 from .router import Router
 from .search.abreast import FROM_SEED, REACHED, WideFront, new_wide_front, search_abreast, with_parents
 from .search.goals import ARRIVAL, NONE, Goals, new_goals, set_targets, ways_in
+from .search.heuristics import LARGE_MAP_EDGES
 from .search.loop import SearchGraph
 from .search.route import start_fraction
 from .summary import SUMMARY, drive
@@ -21,6 +22,8 @@ from .turns import Corners, Turns
 
 # A search's lead is about how far apart in time a group's origins may be. It affects only the speed.
 _LEAD_S, _LEAD_S_M = 300.0, 0.03
+# A search abreast takes as long as so many routes. A few origins add more, since they lie far apart.
+_ROUTES_A_GROUP, _ROUTES_AN_ORIGIN, _MOST_SCATTERED = 56, 25, 8
 
 
 class Cells(NamedTuple):
@@ -37,6 +40,20 @@ class _Scratch(NamedTuple):
     exit_s: np.ndarray
     summary: np.ndarray  # SUMMARY, one
     before_m: np.ndarray  # by state: the metres before its edge, or NaN
+
+
+def are_few(router: Router, trips: int, origins: np.ndarray, targets: np.ndarray) -> bool:
+    """Whether so many trips between these positions are quicker as routes than by `best_cells`."""
+    if not trips:
+        return True
+    network, ends = router.graph.network, np.concatenate([origins, targets])
+    south, west, north, east = network.bounds
+    share = np.ptp(ends["lat"]) * np.ptp(ends["lon"]) / max((north - south) * (east - west), 1e-12)
+    size = max(share * network.edge_count / LARGE_MAP_EDGES, 1)  # searches abreast grow faster than routes
+    if size == 1 and router.heuristics.are_slow_to_build():
+        return False
+    scattered = _ROUTES_AN_ORIGIN * min(len(origins) - 1, _MOST_SCATTERED)
+    return trips <= _ROUTES_A_GROUP * -(-len(origins) // WIDTH) * size**0.5 + scattered * size
 
 
 def best_cells(

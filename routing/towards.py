@@ -20,15 +20,11 @@ from .search.loop import search
 from .search.potentials import TABLE, Heuristic
 from .search.route import OVER_BOUND, arrive_at
 
-_EDGES_AN_ORIGIN = 10_000  # with more origins than that, a table of potentials pays for itself
-_FEWEST_ORIGINS = 32
+FEWEST_ORIGINS = 64  # with fewer, `Router.plan` is always quicker
+_SETTLED_AN_EDGE = 4  # if their searches would settle more states than that, tables pay for themselves
+_PROBES = 7
 _LONGER = 1.35  # each window than the last
 _FAR_TRIP = 2  # takes as long to plan as so many usual ones
-
-
-def is_dispatch(router: Router, origins: int) -> bool:
-    """Whether `plan_towards` is quicker than `Router.plan` for so many."""
-    return origins >= max(_FEWEST_ORIGINS, router.graph.network.edge_count / _EDGES_AN_ORIGIN)
 
 
 def plan_towards(router: Router, origins: np.ndarray, target: Record, depart: Instant) -> Paths:
@@ -40,10 +36,14 @@ def plan_towards(router: Router, origins: np.ndarray, target: Record, depart: In
         return origins[chosen], targets[chosen], when.take(chosen)
 
     by_distance = np.argsort(haversine_m(origins["lat"], origins["lon"], target["lat"], target["lon"]))
-    middling = router.summarise(*trips(by_distance[count // 2 :][:3]))
-    window_s = OVER_BOUND * np.nan_to_num(middling["drive_s"] - middling["closed_s"]).max()
+    status = router.workspace()[0].front.status[0]
+    settled_before = int(status["settled"])
+    probes = router.summarise(*trips(by_distance[np.arange(1, _PROBES + 1) * count // (_PROBES + 1)]))
+    settled_each = (int(status["settled"]) - settled_before) / _PROBES
+    worth_a_table = _SETTLED_AN_EDGE * router.graph.network.edge_count / max(settled_each, 1)
+    window_s = OVER_BOUND * np.quantile(np.nan_to_num(probes["drive_s"] - probes["closed_s"]), 0.6)
     left, done, parts = np.arange(count), [], []
-    while is_dispatch(router, _FAR_TRIP * len(left)) and window_s < DAY_S:
+    while len(left) * (_FAR_TRIP if done else 1) >= worth_a_table and window_s < DAY_S:
         table = _table(router, target, depart, window_s)
         reach_s = progress_s(progress, depart.week_s + window_s) - progress_s(progress, depart.week_s)
         tried = left[table.table_ms[origins["edge"][left]] < 1000 * reach_s / OVER_BOUND]

@@ -201,6 +201,8 @@ def _plan(
         store(ends[i], nearest(timing.grid, edges, timing.shapes, usable, lat, lon, way, MAX_OFFSET_M))
     if ends[0]["edge"] == NO_EDGE or ends[1]["edge"] == NO_EDGE:
         return READY, len(work.path)
+    status = work.front.status[0]
+    settled_before = status["settled"]
     wanted = find_route(graph, search_costs, heuristic, work, goals, ends[0], ends[1:2], depart)
     if wanted != READY or goals.arrivals[0]["seconds"] == np.inf:
         return wanted, len(work.path)
@@ -209,7 +211,7 @@ def _plan(
     path, leg, summary, found = work.path[begin:], buffers.figures[0], buffers.summary[0], buffers.estimate[0]
     start, end = start_fraction(edges, ends[0], path[0]), goals.arrivals[0]["fraction"]
     drive(summary, buffers.exit_s, edges, timing.corners, timing.costs, path, start, end, depart)
-    leg["start"], leg["end"], leg["settled"] = start, end, work.front.status[0]["settled"]
+    leg["start"], leg["end"], leg["settled"] = start, end, status["settled"] - settled_before
     leg["drive_s"], leg["distance_m"] = summary["drive_s"], summary["distance_m"]
     leg["closed_s"] = summary["closed_s"]
 

@@ -7,19 +7,17 @@ from typing import NamedTuple
 import numpy as np
 
 from ...data.clock import Instant
-from ...data.lanes import WIDTH
 from ...data.threads import map_threads
 from ...models.eta.matrix import Pairs, estimate_pairs, reads_paths
 from ...models.eta.predict import Adjustment
-from ...routing.matrix import Cells, best_cells
+from ...routing.matrix import Cells, are_few, best_cells
 from ...routing.paths import join_paths
 from ...routing.router import Router
-from ...routing.towards import is_dispatch, plan_towards
+from ...routing.towards import FEWEST_ORIGINS, plan_towards
 from ..engine.batches import Planned, answer_planned, clear_ends
 from ..engine.engine import Engine
 from ..engine.request import Request
 
-_ROUTES_A_SEARCH = 48  # guided searches for one pair each, that take as long as one search abreast
 _CELLS_A_TASK = 500
 _HELD_AT_ONCE = 500_000
 
@@ -45,7 +43,7 @@ class Layer:
         self._depart, self._adjustment, self._jobs = depart, adjustment, jobs
         self._shape = height, width = len(sources.position), len(targets.position)
         self.offsets_m = sources.position["offset_m"].copy(), targets.position["offset_m"].copy()
-        is_few = _is_few(height * width, height)
+        is_few = are_few(engine.router, height * width, sources.position, targets.position)
         calibrations = map(engine.calibrations.of, set(sources.position["moving"].tolist()))
         self._timed = self._by_paths(is_few) if is_few or any(map(reads_paths, calibrations)) else None
         if self._timed is None:
@@ -73,7 +71,7 @@ class Layer:
 
         def again(router: Router, origins: np.ndarray, targets: np.ndarray, depart: Instant) -> np.ndarray:
             (starts, row), (ends, column) = _distinct(origins), _distinct(targets)
-            if _is_few(len(origins), len(starts)):
+            if are_few(router, len(origins), starts, ends):
                 return router.summarise(origins, targets, depart)[names]
             return _records(search(router, starts, ends, self._depart), names, (row, column))
 
@@ -124,7 +122,7 @@ class Layer:
             by_cell = remarks.reshape(len(task[0]), len(task[1]))
             return np.fmax.reduce(by_cell["origin_offset_m"], 1), np.fmax.reduce(by_cell["dest_offset_m"], 0)
 
-        if by_target := is_few and is_dispatch(router, height):
+        if by_target := is_few and height >= FEWEST_ORIGINS:
             tasks = [(np.arange(height), np.array([column])) for column in range(width)]
         else:
             parts = np.array_split(np.arange(height), 1 + height * width // _CELLS_A_TASK)
@@ -146,10 +144,6 @@ class Layer:
             (*sources.lat_lon.T, *targets.lat_lon.T, depart, sources.heading, self._adjustment)
         )
         return request, sources.position, targets.position
-
-
-def _is_few(trips: int, origins: int) -> bool:
-    return trips <= _ROUTES_A_SEARCH * -(-origins // WIDTH)
 
 
 def _records(cells: Cells, names: list[str], at: tuple[np.ndarray, np.ndarray]) -> np.ndarray:

@@ -13,9 +13,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ...data.clock import Instant
-from ...data.compiled import Index, Record, inlined, lean_kernel
-from ...data.lanes import Lanes, bits, least, load, new_table, store, where
+from ...data.compiled import Index, Record, inlined, lean_kernel, prefetch
+from ...data.lanes import WIDTH, Lanes, bits, least, load, new_table, store, where
 from ...data.network import NO_EDGE
+from ..costs.profiles import prefetch_usual
 from ..costs.travel import Costs, edge_s
 from ..turns import Turns
 from .crossing import cross_edge, cross_turn
@@ -28,6 +29,7 @@ REACHED, _FAR, _NEAR = range(3)
 _STRIDE_S = 60.0  # that a round moves the front on
 _ROUNDING_S = 1e-9  # of two paths that wait for the same moment, the first one found is kept
 _LAST_SPARE = 2
+_AHEAD = 4  # scans
 FROM_SEED = -2  # less a seed's state, the parent of a state that follows that seed
 
 
@@ -104,10 +106,26 @@ def search_abreast(
         _take_near(front, this_round)
         while scanned < counts[_NEAR]:
             state, scanned = np.uint32(front.near[scanned]), scanned + 1
+            if scanned + _AHEAD < counts[_NEAR]:
+                _prefetch_scan(front, turns, costs, np.uint32(front.near[scanned + _AHEAD]), start)
             mark, edge, enter_s = marks[state], np.uint32(turns.edge[state]), load(front.enter_s, state)
             exit_s, waits = cross_edge(costs, edge, 1.0, start, enter_s, mark["due_s"], front.spare)
             mark["due_s"] = np.inf
             _pass_on(turns, costs, front, this_round, state, state, start, exit_s, waits | mark["waited"])
+
+
+@inlined
+def _prefetch_scan(front: WideFront, turns: Turns, costs: Costs, state: Index, start: Instant) -> None:
+    """Start to load a state's row and costs, and the rows of the first states that follow it."""
+    prefetch_usual(costs.usual, state, start.week_s + front.marks[state]["due_s"])
+    for i in range(0, WIDTH, 8):
+        prefetch((front.enter_s,), state * WIDTH + i)
+    arc = np.uint32(turns.first[state])
+    if arc < len(turns.next_state):
+        onto = np.uint32(turns.next_state[arc])
+        prefetch((front.marks, turns.edge, turns.first, costs.overlay.first), onto)
+        for i in range(0, 3 * WIDTH, 8):
+            prefetch((front.enter_s,), onto * WIDTH + i)
 
 
 @inlined

@@ -20,7 +20,7 @@ _STATUS = np.dtype(
         ("waiting", "u8"),
         ("bar", "f8"),
         ("least", "f8"),  # no key of a waiting state is lower
-        ("settled", "u8"),  # how often a state's arcs were queued
+        ("settled", "u8"),  # how often a state's arcs were queued, in all searches so far
     ]
 )
 _AT_ONCE = 4  # arcs that are written to the queue without counting them

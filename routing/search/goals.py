@@ -43,12 +43,21 @@ def ways_in(edges: Edges, turns: Turns, targets: np.ndarray) -> WaysIn:
     # Each target wants the states of two edges, or those that lead to a junction. Junctions follow the edges.
     wanted = np.where(at_junction, [count + junction, np.full(len(edge), NO_EDGE)], [edge, twin]).T
     shares = np.where(at_junction, 1.0, [fraction, 1 - fraction]).T
-    keys = np.r_[turns.edge, count + turns.junction]
-    found = np.flatnonzero(np.isin(keys, wanted, kind="table"))
-    found = found[np.argsort(keys[found], kind="stable")]
-    begin, end = (np.searchsorted(keys[found], wanted.ravel(), side) for side in ("left", "right"))
+    # Only the last states repeat an edge, and few targets lie on a junction, so most states need no look.
+    leading_in = np.zeros(0, int)
+    if at_junction.any():
+        leading_in = np.flatnonzero(np.isin(turns.junction, junction[at_junction], kind="table"))
+    on_edges = np.r_[
+        np.unique(wanted[(wanted >= 0) & (wanted < count)]),
+        count + np.flatnonzero(np.isin(turns.edge[count:], wanted)),
+    ]
+    keys = np.r_[turns.edge[on_edges], count + turns.junction[leading_in]]
+    order = np.argsort(keys, kind="stable")
+    begin, end = (np.searchsorted(keys[order], wanted.ravel(), side) for side in ("left", "right"))
     first, chosen = gather_runs(begin, end - begin)
-    return WaysIn(first[::2].copy(), found[chosen] % len(turns.edge), np.repeat(shares.ravel(), end - begin))
+    return WaysIn(
+        first[::2].copy(), np.r_[on_edges, leading_in][order[chosen]], np.repeat(shares.ravel(), end - begin)
+    )
 
 
 def new_goals(junctions: int, targets: int) -> Goals:

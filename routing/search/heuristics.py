@@ -28,7 +28,7 @@ from .hierarchy import customize
 from .potentials import HAVERSINE, HIERARCHY, UCS, Heuristic
 
 ALGORITHMS = ("auto", "astar", "ucs")
-_LARGE_MAP_EDGES = 300_000  # beyond this, weighing the hierarchy takes far longer than one search by A*
+LARGE_MAP_EDGES = 300_000  # beyond this, weighing the hierarchy takes far longer than one search by A*
 _EDGES_A_STRIDE = 1.0
 _ALL_WEEK = "auto, with one set of bounds"
 _ALL_WEEK_ROUTES = 1000  # about as many as lose the time that a few more sets take to build
@@ -69,12 +69,15 @@ class Heuristics(dict[str, Heuristic]):
 
     def quickest(self, algorithm: str) -> str:
         """The algorithm for a route. A large map builds its bounds only once enough routes have asked."""
-        if algorithm != "auto" or self._graph.network.edge_count <= _LARGE_MAP_EDGES:
+        if algorithm != "auto" or self._graph.network.edge_count <= LARGE_MAP_EDGES:
             return algorithm
         earlier, ready = next(self._routes), self["auto"].ready.sum()
         if not (earlier or ready):
             return "astar"
         return _ALL_WEEK if earlier < _ALL_WEEK_ROUTES and ready < len(self["auto"].ready) else "auto"
+
+    def are_slow_to_build(self) -> bool:
+        return self._graph.network.edge_count > LARGE_MAP_EDGES and not self["auto"].ready.any()
 
     def prepare(self, regime: int) -> None:
         """Weigh the hierarchy with a regime's floor."""

@@ -89,7 +89,6 @@ def find_route(
     potentials, week_s, table, trip_s = work.potentials, start.week_s, heuristic.progress, _SHORT_TRIP_S
     set_targets(goals, graph.edges, target)
     potentials.target[0], potentials.target[1] = target[0]["lat"], target[0]["lon"]
-    work.front.status[0]["settled"] = 0
     while True:
         forget(heuristic.blocks, potentials)
         potentials.state[REGIME] = regime = regime_for(

@@ -61,7 +61,7 @@ def test_joblibs_read_only_arrays_need_no_new_kernels(tmp_path):
 
 
 def test_a_large_map_builds_its_bounds_as_more_routes_ask(monkeypatch):
-    monkeypatch.setattr(heuristics, "_LARGE_MAP_EDGES", 10)
+    monkeypatch.setattr(heuristics, "LARGE_MAP_EDGES", 10)
     monkeypatch.setattr(heuristics, "_ALL_WEEK_ROUTES", 3)
     model, built = rush_hours(grid_town()), []
     for hour in (8, 3, 17, 12):
