@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,6 +18,11 @@ from .search.loop import SearchGraph
 from .turns import Corners, Turns, build_corners, build_turns, reverse_turns
 from .zones import timed_zones
 
+# A program may match or train on one network many times.
+_built: WeakKeyDictionary[RoadNetwork, tuple[Grid, Corners, Turns, np.ndarray, Hierarchy]] = (
+    WeakKeyDictionary()
+)
+
 
 @dataclass(frozen=True, eq=False)
 class RoadGraph:
@@ -29,10 +35,11 @@ class RoadGraph:
 
     @classmethod
     def build(cls, network: RoadNetwork) -> RoadGraph:
-        corners = build_corners(network)
-        return cls(
-            network, build_grid(network), corners, *build_turns(network, corners), build_hierarchy(network)
-        )
+        if network not in _built:
+            corners = build_corners(network)
+            turns, connected = build_turns(network, corners)
+            _built[network] = build_grid(network), corners, turns, connected, build_hierarchy(network)
+        return cls(network, *_built[network])
 
     @cached_property
     def for_search(self) -> SearchGraph:

@@ -143,12 +143,13 @@ def terms_at(overlay: Overlay, edge: Index, after: Index, when: Instant) -> tupl
 
     `after` is EDGE_ONLY for the cost of the edge, or the edge before it for the delay of that turn.
     """
-    scale, fixed_s, lasts_s = 1.0, 0.0, np.inf
+    scale, fixed_s, lasts_s, week_s = 1.0, 0.0, np.inf, when.week_s + SLACK_S
+    week_s -= WEEK_S * np.floor(week_s / WEEK_S)  # far quicker than `%`
     for index in range(overlay.first[edge], overlay.first[edge + 1]):
         rule = overlay.rules[index]
         if rule["after"] != after and rule["after"] != EDGE_AND_TURNS:
             continue
-        now_s = (when.week_s + SLACK_S) % WEEK_S if rule["weekly"] else when.utc_s + SLACK_S
+        now_s = week_s if rule["weekly"] else when.utc_s + SLACK_S
         step = _step_at(overlay.steps, rule, now_s)
         weight, until_s = overlay.steps[step]["weight"], WEEK_S if rule["weekly"] else np.inf
         if step + 1 < rule["end"]:

@@ -12,7 +12,7 @@ from ...data.arrays import gather_runs
 from ...data.clock import DAY_S, HOUR_S, WEEK_S, Instant
 from ...data.compiled import Index, inlined, lean_kernel
 from .overlay import EDGE_ONLY, SLACK_S, Overlay, applied_at, has_rules, terms_at
-from .profiles import Profiles, usual_at, usual_back_s, usual_s
+from .profiles import Profiles, split_time, usual_at, usual_back_s, usual_s
 
 _MOST_CHANGES = 10_000  # that one wait may last through; weekly closures can add up to the whole week
 _LONGEST_WAIT_S = 400.0 * DAY_S  # looking back
@@ -78,7 +78,7 @@ def _earliest_s(costs: Costs, edge: Index, after: Index, amount: float, when: In
             if after == EDGE_ONLY:
                 seconds = amount * (scale * usual_s(costs.usual, edge, now.week_s) + fixed_s)
                 if scale > 1:  # a scaled profile can fall faster than time passes, up to its next knot
-                    lasts_s = min(lasts_s, HOUR_S - (now.week_s + SLACK_S) % HOUR_S + SLACK_S)
+                    lasts_s = min(lasts_s, HOUR_S * (1.0 - split_time(now.week_s + SLACK_S)[2]) + SLACK_S)
                     if lasts_s < seconds:
                         then_s = scale * usual_s(costs.usual, edge, now.week_s + lasts_s) + fixed_s
                         seconds = min(seconds, lasts_s + amount * then_s)

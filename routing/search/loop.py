@@ -141,7 +141,7 @@ def _limit(heuristic: Heuristic, goals: Goals, week_s: float, horizon_s: float) 
 def _try_entries(
     front: Front, turns: Turns, costs: Costs, goals: Goals, state: Index, start: Instant
 ) -> None:
-    index, now_s = np.int64(goals.first_entry[turns.junction[state]]), front.labels[state]["exit_s"]
+    index, now_s = np.int64(goals.first_entry[turns.junction[state]]), float(front.labels[state]["exit_s"])
     while index != NONE:
         entry = goals.entries[index]
         if entry["edge"] == NO_EDGE:

@@ -44,13 +44,17 @@ def take_moves(
     for i in range(status["head"], end):
         parent, arc = np.uint32(front.queue[i] >> np.uint64(32)), np.uint32(front.queue[i])
         move, state = moves[count], np.uint32(turns.next_state[arc])
-        enter_s = labels[parent]["exit_s"] + costs.usual.turn_s[turns.turn_class[arc]]
-        is_ruled = has_rules(costs.overlay, np.uint32(turns.edge[parent if backward else state]))
+        edge = np.uint32(turns.edge[parent if backward else state])
+        is_ruled, delay_s = has_rules(costs.overlay, edge), costs.usual.turn_s[turns.turn_class[arc]]
+        if is_ruled:  # which may take away all of the delay, or leave a tie
+            prefetch((costs.overlay.rules,), costs.overlay.first[edge])
+            delay_s = -SLACK_S
+        enter_s = labels[parent]["exit_s"] + delay_s
         move["state"], move["parent"], move["arc"] = state, parent, arc
         move["enter_s"], move["is_ruled"] = enter_s, is_ruled
         prefetch(by_junction, np.uint32(turns.junction[state]))
         prefetch((turns.next_state, turns.turn_class), np.uint32(turns.first[state]))
-        count += np.uint64(is_ruled | (enter_s < labels[state]["enter_s"]))
+        count += np.uint64(enter_s < labels[state]["enter_s"])
     status["head"] = end
     return count
 
@@ -61,7 +65,7 @@ def time_move(
 ) -> None:
     """Fill in when a share of the edge is left; infinite if the move is of no use."""
     if move["is_ruled"]:
-        now_s = front.labels[move["parent"]]["exit_s"]
+        now_s = float(front.labels[move["parent"]]["exit_s"])
         move["enter_s"] = now_s + arc_s(turns, costs, move["parent"], move["arc"], start, now_s, backward)
         if move["enter_s"] >= front.labels[move["state"]]["enter_s"] + SLACK_S:
             move["exit_s"] = np.inf
