@@ -152,6 +152,8 @@ def _matrix_times(city: City) -> dict[str, str]:
     column = np.mean([best_s(ours, many, [target]) for target in many[:5]])
     static_column = np.mean([best_s(city.osrm.table, many, destinations=[target]) for target in range(5)])
     return {
+        "10 × 10": f"{best_s(ours, few[:10]):.4f}",
+        "… OSRM, static, of ten": f"{best_s(city.osrm.table, few[:10]):.4f}",
         "50 × 50": f"{small:.3f}",
         "… Valhalla, timed": f"{timed:.2f}",
         "… **faster than Valhalla**": f"**{timed / small:.1f}×**",
@@ -271,6 +273,10 @@ def large() -> Table:
     ]
     yield ["", "roadclock", "roadclock, first 200 after `load`", "Valhalla", "Faster"]
     yield ["Route", *(_spread(each * 1e3) for each in times), f"**{times[2].mean() / times[0].mean():.0f}×**"]
+    points, model = LARGE.points(1000, 4), LARGE.model
+    for name, *ends in (("10 × 10", points[:10]), ("1,000 × 1", points, points[:1])):
+        best_s = min(seconds_of(partial(model.matrix, *ends, depart=PEAK, jobs=1)) for _ in range(3))
+        yield [f"Matrix, {name}, at the peak", f"{best_s * 1e3:,.0f}", "", "", ""]
 
 
 def _spread(times: np.ndarray) -> str:

@@ -1,5 +1,6 @@
 import json
 import pickle
+from unittest import mock
 
 import geopandas
 import numpy as np
@@ -18,7 +19,10 @@ from roadclock.models.eta.features import FIRST_OF_PATH
 from roadclock.models.eta.trees import LEAVES, Forest
 from roadclock.pipeline import Model
 from roadclock.pipeline.engine.engine import Engine
+from roadclock.pipeline.queries import layers
+from roadclock.routing import towards
 from roadclock.routing.costs.overlay import closing, during
+from roadclock.routing.matrix import are_few
 
 PEAK = f"{TUESDAY} 08:20"
 FIGURES = ("drive_s", "eta_s", "eta_low_s", "eta_high_s", "distance_m")
@@ -54,14 +58,19 @@ def points(model):
 
 
 def assert_cells_are_routes(model, sources, targets, depart=PEAK, headings=None, names=FIGURES):
-    cells = model.matrix(sources, targets, depart=depart, headings=headings)
+    """Whether they are planned as routes, or by searches abreast."""
     table = pd.DataFrame(
         np.c_[np.repeat(sources, len(targets), axis=0), np.tile(targets, (len(sources), 1))],
         columns=["origin_lat", "origin_lon", "dest_lat", "dest_lon"],
     ).assign(depart=depart, heading=np.repeat(headings or [None] * len(sources), len(targets)))
     expected = model.predict(table)
-    for name in names:
-        assert getattr(cells, name).ravel() == pytest.approx(expected[name].to_numpy(), rel=1e-9, nan_ok=True)
+    for as_routes in (True, False):
+        with mock.patch.object(layers, "are_few", return_value=as_routes):
+            cells = model.matrix(sources, targets, depart=depart, headings=headings)
+        for name in names:
+            assert getattr(cells, name).ravel() == pytest.approx(
+                expected[name].to_numpy(), rel=1e-9, nan_ok=True
+            )
     return cells
 
 
@@ -78,7 +87,18 @@ def test_so_are_those_of_moving_vehicles_and_of_more_targets_than_a_block(model,
 
 
 def test_so_are_those_from_many_sources_to_a_few(model, points):
-    assert_cells_are_routes(model, points, points[:2], headings=[None, 45] * 30)
+    sources = random_points(model.network, 200, np.random.default_rng(3))
+    with mock.patch.object(towards, "_table", wraps=towards._table) as table:
+        assert_cells_are_routes(model, sources, points[:2], headings=[None, 45] * 100)
+    assert table.called
+
+
+@pytest.mark.parametrize(
+    ("height", "width", "expected"), [(10, 10, True), (60, 2, True), (1, 200, False), (30, 30, False)]
+)
+def test_small_tables_and_narrow_ones_are_planned_as_routes(model, points, height, width, expected):
+    places = model.engine.snap(*points.T)
+    assert are_few(model.router, height * width, places[:height], places) == expected
 
 
 def test_so_are_those_of_trees_that_read_the_path(points):
