@@ -143,9 +143,9 @@ def warm_up(served: Served) -> None:
     served.model.router.heuristics.prepare_all()
     served.model.engine.chooser("speed-limits").heuristics.prepare_all()
     for name, service in SERVICES.items():
-        many = 20 if name == "table" else service.fewest  # enough for the search from many origins
-        for count in {service.fewest, many}:
-            respond(served, name, Query("driving", (served.examples * many)[:count], _options(name, "")))
+        respond(served, name, Query("driving", served.examples[: service.fewest], _options(name, "")))
+    many = served.examples[:1] * 30  # enough for a search abreast
+    respond(served, "table", Query("driving", many, _options("table", "")))
 
 
 def warm_up_for_now(served: Served) -> None:

@@ -16,6 +16,7 @@ from ...data.clock import Instant
 from ...data.compiled import Index, Record, inlined, lean_kernel, prefetch
 from ...data.lanes import WIDTH, Lanes, bits, least, load, new_table, store, where
 from ...data.network import NO_EDGE
+from ..costs.overlay import SLACK_S
 from ..costs.profiles import prefetch_usual
 from ..costs.travel import Costs, edge_s
 from ..turns import Turns
@@ -24,10 +25,12 @@ from .goals import NONE, Goals, WaysIn, offer
 from .loop import SearchGraph, Workspace
 from .route import depart_from
 
-_MARK = np.dtype([("due_s", "f8"), ("least_s", "f8"), ("waited", "u4"), ("is_reached", "u4")])
+_MARK = np.dtype(
+    [("due_s", "f8"), ("least_s", "f8"), ("waited", "u4"), ("is_reached", "u2"), ("was_closed", "u2")]
+)
 REACHED, _FAR, _NEAR = range(3)
 _STRIDE_S = 60.0  # that a round moves the front on
-_ROUNDING_S = 1e-9  # of two paths that wait for the same moment, the first one found is kept
+_ROUNDING_S = 1e-9  # a smaller gain is not worth another scan
 _LAST_SPARE = 2
 _AHEAD = 4  # scans
 FROM_SEED = -2  # less a seed's state, the parent of a state that follows that seed
@@ -37,6 +40,7 @@ class WideFront(NamedTuple):
     """One thread's memory for searches abreast. Each tidies up only what the last one touched."""
 
     enter_s: np.ndarray  # float64, a row for each state; unwritten until it is reached
+    ready_s: np.ndarray  # likewise, once the turn onto it `was_closed`: when the wait for that turn began
     parent: np.ndarray  # int32, likewise; no rows unless paths are wanted
     marks: np.ndarray  # by state: the earliest lane not yet passed on, the earliest of all, those that waited
     reached: np.ndarray  # int32: the states that have a label
@@ -53,6 +57,7 @@ class _Round(NamedTuple):
 
 def new_wide_front(states: int) -> WideFront:
     return WideFront(
+        new_table(states, np.float64),
         new_table(states, np.float64),
         new_table(0, np.int32),
         np.zeros(states, _MARK),
@@ -86,7 +91,7 @@ def search_abreast(
     """Fill in `arrivals`, origin by target, and whether each may have `waited` for a closure to end."""
     turns, marks, counts = graph.turns, front.marks, front.counts
     for state in front.reached[: counts[REACHED]]:
-        marks[state]["is_reached"] = False
+        marks[state]["is_reached"] = marks[state]["was_closed"] = False
     waited[:] = False
     counts[REACHED] = counts[_FAR] = counts[_NEAR] = 0
     for lane in range(len(origins)):
@@ -170,6 +175,8 @@ def _pass_on(
             front.reached[counts[REACHED]] = onto
             counts[REACHED] += 1
         known_s = load(front.enter_s, onto)
+        if waits:
+            enter_s = _break_ties(front, onto, exit_s, enter_s, known_s)
         sooner = enter_s + _ROUNDING_S < known_s
         lanes = bits(sooner)
         if lanes:
@@ -185,6 +192,21 @@ def _pass_on(
             is_near = (_key_s(mark, this_round.lead_s) <= this_round.until_s) & (near < len(front.marks))
             front.far[np.uint32(far)] = front.near[np.uint32(near)] = onto
             counts[_FAR], counts[_NEAR] = far + (is_new & (not is_near)), near + (is_new & is_near)
+
+
+@inlined
+def _break_ties(front: WideFront, state: Index, ready_s: Lanes, enter_s: Lanes, known_s: Lanes) -> Lanes:
+    """As `break_tie` does for a route: of the ways that wait for one moment, the first to get there wins."""
+    if not front.marks[state]["was_closed"]:
+        front.marks[state]["was_closed"] = True
+        store(front.ready_s, state, -np.inf)
+    first_s, is_tie = (
+        load(front.ready_s, state),
+        (enter_s < known_s + SLACK_S) & (known_s < enter_s + SLACK_S),
+    )
+    enter_s = where(is_tie, where(ready_s < first_s, known_s + -4 * _ROUNDING_S, known_s), enter_s)
+    store(front.ready_s, state, where(enter_s + _ROUNDING_S < known_s, ready_s, first_s))
+    return enter_s
 
 
 @lean_kernel

@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 import shapely
 from support.command import roadclock
-from support.costs import TUESDAY, model_of
+from support.costs import TUESDAY, model_of, rush_hours
 from support.maps import ascii_map, point
-from support.random_maps import random_points
+from support.random_maps import random_map, random_points
 from support.town import trained_town
 
 from roadclock.data import InputError, LimitError, OffMap
@@ -116,8 +116,20 @@ def test_so_are_those_that_wait_for_a_road_to_open(model, points, wait_s):
     street = np.flatnonzero(edges.way_id == 3)
     overlay = closing(len(edges.tail), street, during(until_s=depart_s + wait_s))
     closed = Model(model.engine.on(model.router.overlaid(overlay)), model.sightings, model.facts)
-    cells = assert_cells_are_routes(closed, points[:30], points[30:], names=FIGURES[:2])
+    cells = assert_cells_are_routes(closed, points[:30], points[30:])
     assert (cells.drive_s != model.matrix(points[:30], points[30:], depart=PEAK).drive_s).mean() > 0.02
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_so_are_those_that_could_reach_a_closure_by_many_ways(seed):
+    roads = random_map(seed, side=7, restricted=False)
+    model = with_random_trees(rush_hours(roads, seed), FIRST_OF_PATH)
+    is_east = roads.junctions.lon > np.median(roads.junctions.lon)
+    bridges = np.flatnonzero(is_east[roads.edges.head] & ~is_east[roads.edges.tail])
+    overlay = closing(roads.edge_count, bridges, during(until_s=model.clock.resolve(PEAK).timestamp() + 600))
+    closed = Model(model.engine.on(model.router.overlaid(overlay)), model.sightings, model.facts)
+    points = random_points(roads, 40, np.random.default_rng(seed))
+    assert (assert_cells_are_routes(closed, points, points).drive_s > 600).mean() > 0.1
 
 
 @pytest.mark.parametrize("time", ["12:00", "22:59", "05:59"])
