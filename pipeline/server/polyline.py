@@ -3,9 +3,8 @@
 from itertools import accumulate
 
 import numpy as np
-import shapely
 
-from ...data.compiled import lean_kernel
+from ...data.compiled import inlined, kernel, lean_kernel
 from ...data.geometry import Point, plane_at, to_metres
 
 _FIRST_CHARACTER, _MORE, _FIVE_BITS = 63, 32, 31
@@ -35,14 +34,36 @@ def decode(text: str, decimals: int) -> list[Point]:
     return [(lat / 10**decimals, lon / 10**decimals) for lat, lon in pairs]
 
 
+@kernel
 def thin(lat: np.ndarray, lon: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The points that Douglas and Peucker's method keeps for an overview."""
-    points = np.empty((len(lat), 3))
-    points[:, 0], points[:, 1] = to_metres(plane_at(lat.item(0), lon.item(0)), lat, lon)
-    points[:, 2], pixel_m = np.arange(len(lat)), abs(points[:, :2]).max() / _PIXELS_ACROSS
-    line = shapely.simplify(shapely.linestrings(points), pixel_m, preserve_topology=False)
-    kept = shapely.get_coordinates(line, include_z=True)[:, 2].astype(int)  # the height is the point's index
+    plane, places, extent_m = plane_at(lat[0], lon[0]), np.empty(len(lat), np.complex128), 0.0
+    for i in range(len(lat)):
+        x, y = to_metres(plane, lat[i], lon[i])
+        places[i], extent_m = complex(x, y), max(extent_m, abs(x), abs(y))
+    kept, first = np.zeros(len(lat), np.bool_), 0
+    kept[0] = kept[-1] = True
+    while first < len(lat) - 1:
+        last = first + 1
+        while not kept[last]:
+            last += 1
+        farthest = _farthest(places, first, last, extent_m / _PIXELS_ACROSS)
+        kept[farthest] = True
+        first = last if farthest == last else first
     return lat[kept], lon[kept]
+
+
+@inlined
+def _farthest(places: np.ndarray, first: int, last: int, least_m: float) -> int:
+    """The point that lies farthest from the segment between two others; `last` if none is so far off."""
+    span, farthest, squared = places[last] - places[first], last, least_m**2
+    scale = 1.0 / max(span.real**2 + span.imag**2, 1e-12)
+    for i in range(first + 1, last):
+        off = places[i] - places[first]
+        off -= span * min(max((off * span.conjugate()).real * scale, 0.0), 1.0)
+        if off.real**2 + off.imag**2 > squared:
+            farthest, squared = i, off.real**2 + off.imag**2
+    return farthest
 
 
 @lean_kernel

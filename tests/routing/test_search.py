@@ -330,7 +330,7 @@ def test_a_search_abreast_agrees_with_one_search_for_each_pair(seed):
     assert cells.drive_s == pytest.approx(expected["drive_s"], abs=1e-4, nan_ok=True)
     found = ~np.isnan(cells.drive_s)
     assert found.mean() > 0.3
-    # Where a wait lets several paths arrive together, either search may take any of them.
+    # Where a jam lets several paths arrive together, either search may take any of them.
     assert np.isclose(cells.reopened_s, expected["reopened_s"])[found].mean() > 0.97
     if seed % 2 == 0:
         is_alike = np.isclose(cells.distance_m, expected["distance_m"])
