@@ -47,7 +47,7 @@ class RouteLeg(NamedTuple):
     eta_low_s: float
     eta_high_s: float
     spread: float  # of the ETA's error, as the calibration measures it
-    settled: int  # states that the search settled
+    settled: int  # how often the search tried a state's turns
     wait_s: float  # at the target
 
     def path(self) -> Paths:

@@ -29,7 +29,6 @@ from .potentials import HAVERSINE, HIERARCHY, UCS, Heuristic
 
 ALGORITHMS = ("auto", "astar", "ucs")
 LARGE_MAP_EDGES = 300_000  # beyond this, weighing the hierarchy takes far longer than one search by A*
-_EDGES_A_STRIDE = 1.0
 _ALL_WEEK = "auto, with one set of bounds"
 _ALL_WEEK_ROUTES = 1000  # about as many as lose the time that a few more sets take to build
 
@@ -111,5 +110,5 @@ class Heuristics(dict[str, Heuristic]):
 
 
 def _stride_s(usual: Profiles) -> float:
-    """Long strides label many states twice, and short ones look through the waiting states too often."""
-    return _EDGES_A_STRIDE * float(usual.low_s[:: len(usual.low_s) // 1000 + 1].mean())
+    """About one edge. Longer strides label many states twice, and shorter ones sort the waiting too often."""
+    return float(np.quantile(usual.low_s[:: len(usual.low_s) // 1000 + 1], 0.7))
