@@ -51,12 +51,13 @@ def routes() -> Table:
 
 def _route_times(city: City) -> dict[str, np.ndarray]:
     queries, model = city.queries(10_000), city.model
-    ask(model, *queries[0])
     rivals = {
         "roadclock": partial(ask, model),
         _AS_TUPLES: lambda origin, dest, depart: model.route(origin, dest, depart=depart).coordinates,
         "OSRM, no time of day": city.osrm.route,
     }
+    for each in rivals.values():
+        each(*queries[0])
     turns = [  # so that all meet the same machine; in an order that gives none the queries just asked
         [
             seconds_each(each, queries[start : start + 1000])
