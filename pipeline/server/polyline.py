@@ -5,7 +5,7 @@ from itertools import accumulate
 import numpy as np
 
 from ...data.compiled import inlined, kernel, lean_kernel
-from ...data.geometry import Point, plane_at, to_metres
+from ...data.geometry import Plane, Point, nearest_on_segment, plane_at
 
 _FIRST_CHARACTER, _MORE, _FIVE_BITS = 63, 32, 31
 _MOST_CHARACTERS = 7  # for one number
@@ -37,32 +37,33 @@ def decode(text: str, decimals: int) -> list[Point]:
 @kernel
 def thin(lat: np.ndarray, lon: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The points that Douglas and Peucker's method keeps for an overview."""
-    plane, places, extent_m = plane_at(lat[0], lon[0]), np.empty(len(lat), np.complex128), 0.0
+    squeeze, extent_deg = plane_at(lat[0], lon[0]).squeeze, 0.0
     for i in range(len(lat)):
-        x, y = to_metres(plane, lat[i], lon[i])
-        places[i], extent_m = complex(x, y), max(extent_m, abs(x), abs(y))
+        extent_deg = max(extent_deg, abs(lat[i] - lat[0]), squeeze * abs(lon[i] - lon[0]))
     kept, first = np.zeros(len(lat), np.bool_), 0
     kept[0] = kept[-1] = True
     while first < len(lat) - 1:
         last = first + 1
         while not kept[last]:
             last += 1
-        farthest = _farthest(places, first, last, extent_m / _PIXELS_ACROSS)
+        farthest = _farthest(lat, lon, squeeze, first, last, extent_deg / _PIXELS_ACROSS)
         kept[farthest] = True
         first = last if farthest == last else first
     return lat[kept], lon[kept]
 
 
 @inlined
-def _farthest(places: np.ndarray, first: int, last: int, least_m: float) -> int:
+def _farthest(
+    lat: np.ndarray, lon: np.ndarray, squeeze: float, first: int, last: int, least_deg: float
+) -> int:
     """The point that lies farthest from the segment between two others; `last` if none is so far off."""
-    span, farthest, squared = places[last] - places[first], last, least_m**2
-    scale = 1.0 / max(span.real**2 + span.imag**2, 1e-12)
+    farthest, most = last, least_deg**2
     for i in range(first + 1, last):
-        off = places[i] - places[first]
-        off -= span * min(max((off * span.conjugate()).real * scale, 0.0), 1.0)
-        if off.real**2 + off.imag**2 > squared:
-            farthest, squared = i, off.real**2 + off.imag**2
+        _, squared = nearest_on_segment(
+            Plane(lat[i], lon[i], squeeze), lat[first], lon[first], lat[last], lon[last]
+        )
+        if squared > most:
+            farthest, most = i, squared
     return farthest
 
 

@@ -11,8 +11,8 @@ import numpy as np
 from ...data.compiled import inlined, lean_kernel
 from ...data.geometry import Plane, plane_at, to_metres
 from ...data.network import NO_EDGE
-from ..search.heap import Heap, clear, new_heap, pop, push
 from .candidates import NOBODY
+from .heap import Heap, clear, new_heap, pop, push
 from .moves import Moves
 
 _LABEL = np.dtype(

@@ -200,10 +200,8 @@ def _break_ties(front: WideFront, state: Index, ready_s: Lanes, enter_s: Lanes, 
     if not front.marks[state]["was_closed"]:
         front.marks[state]["was_closed"] = True
         store(front.ready_s, state, -np.inf)
-    first_s, is_tie = (
-        load(front.ready_s, state),
-        (enter_s < known_s + SLACK_S) & (known_s < enter_s + SLACK_S),
-    )
+    first_s = load(front.ready_s, state)
+    is_tie = (enter_s < known_s + SLACK_S) & (known_s < enter_s + SLACK_S)
     enter_s = where(is_tie, where(ready_s < first_s, known_s + -4 * _ROUNDING_S, known_s), enter_s)
     store(front.ready_s, state, where(enter_s + _ROUNDING_S < known_s, ready_s, first_s))
     return enter_s
